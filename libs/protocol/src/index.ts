@@ -1,0 +1,13 @@
+export * from './facts.js';
+export * from './http/headers.js';
+export * from './http/problem.js';
+export type { Role, Route } from './http/route.js';
+export * from './http/routes.js';
+export type { Ack, HistoryEntry, RunEvent, RunInput, TranscriptItem } from './http/runs.js';
+export type { Author, TailRecord, TokenView } from './http/service.js';
+export * from './http/view.js';
+export * from './limits.js';
+export * from './policy.js';
+export * from './prp/event.js';
+export * from './prp/result.js';
+export * as scalars from './scalars.js';

@@ -1,0 +1,16 @@
+/** Every bound that a caller can meet. This file imports nothing, so the SDK can read it without loading zod. */
+export const limits = {
+  eventBytes: 1024 * 1024,
+  requestBytes: 8 * 1024 * 1024,
+  requestEvents: 1000,
+  jsonDepth: 64,
+  idLength: 240,
+  titleLength: 500,
+  textLength: 256 * 1024,
+  dependencies: 100,
+  criteria: 100,
+  taskDepth: 32,
+  pageItems: 1000,
+  pageBytes: 8 * 1024 * 1024,
+  waitMs: 60_000,
+} as const;
