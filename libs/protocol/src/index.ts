@@ -11,3 +11,4 @@ export * from './policy.js';
 export * from './prp/event.js';
 export * from './prp/result.js';
 export * as scalars from './scalars.js';
+export * from './reasons.js';
