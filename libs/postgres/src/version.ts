@@ -1,0 +1,1 @@
+export const OLDEST_MAJOR_VERSION = 15;
