@@ -1,3 +1,4 @@
+export * from './canonical-json.js';
 export * from './facts.js';
 export * from './http/headers.js';
 export * from './http/problem.js';
@@ -7,8 +8,11 @@ export type { Ack, HistoryEntry, RunEvent, RunInput, TranscriptItem } from './ht
 export type { Author, TailRecord, TokenView } from './http/service.js';
 export * from './http/view.js';
 export * from './limits.js';
+export * from './mask/masked-json.js';
+export * from './ndjson.js';
 export * from './policy.js';
 export * from './prp/event.js';
 export * from './prp/result.js';
+export * from './prp/validate.js';
 export * as scalars from './scalars.js';
 export * from './reasons.js';

@@ -1,0 +1,55 @@
+import { limits } from './limits.js';
+
+export class JsonDepthError extends Error {
+  override readonly name = 'JsonDepthError';
+
+  constructor() {
+    super(`JSON may be nested at most ${limits.jsonDepth} levels deep`);
+  }
+}
+
+/**
+ * The form that Paperclip digests: RFC 8785, except that lone surrogates are escaped instead of refused. The text is
+ * built directly, because a sorted copy of an object would reorder integer-like keys and lose `__proto__`.
+ */
+export function canonicalJson(value: unknown): string {
+  return write(value, 1);
+}
+
+export function isJsonObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function write(value: unknown, depth: number): string {
+  if (typeof value === 'string') return quote(value);
+  if (typeof value === 'number') return Number.isFinite(value) ? String(value) : 'null';
+  if (typeof value === 'boolean') return String(value);
+  if (value === null || value === undefined) return 'null';
+  if (depth > limits.jsonDepth) throw new JsonDepthError();
+  if (Array.isArray(value)) return writeArray(value, depth);
+  if (isJsonObject(value)) return writeObject(value, depth);
+  throw new TypeError(`A ${typeof value} has no JSON form`);
+}
+
+function writeArray(items: readonly unknown[], depth: number): string {
+  let text = '';
+  for (const item of items) text += (text === '' ? '' : ',') + write(item, depth + 1);
+  return `[${text}]`;
+}
+
+function writeObject(object: Record<string, unknown>, depth: number): string {
+  let text = '';
+  for (const key of Object.keys(object).sort()) {
+    const member = object[key];
+    if (member !== undefined) text += `${text === '' ? '' : ','}${quote(key)}:${write(member, depth + 1)}`;
+  }
+  return `{${text}}`;
+}
+
+// Anything but a quote, a backslash, a control character or a surrogate stands for itself.
+const mayNeedEscape = /[^ !#-[\]-\ud7ff\ue000-\uffff]/;
+
+/** The test costs far less than a call of JSON.stringify, and most strings pass it. */
+function quote(text: string): string {
+  return mayNeedEscape.test(text) ? JSON.stringify(text) : `"${text}"`;
+}
