@@ -10,8 +10,7 @@ const dataDir = await mkdtemp(join(tmpdir(), 'runledger-test-'));
 try {
   const postgres = await startEmbedded(dataDir);
   const { user, host, port, database } = postgres.config;
-  const socketDir = host.replace('/proc/self/', `/proc/${process.pid}/`);
-  console.log(`postgresql://${user}@${encodeURIComponent(socketDir)}:${port}/${database}`);
+  console.log(`postgresql://${user}@${encodeURIComponent(host)}:${port}/${database}`);
   await released;
   await postgres.stop();
 } finally {

@@ -14,8 +14,7 @@ const UNASSIGNED = { uid: 65_521, gid: 65_521 };
 const isRoot = (): boolean => process.getuid?.() === 0;
 
 function postgresUser(): Account {
-  const id = (flag: string): number =>
-    Number(spawnSync('/usr/bin/id', [flag, 'postgres'], { encoding: 'utf8' }).stdout);
+  const id = (flag: string): number => Number(spawnSync('id', [flag, 'postgres'], { encoding: 'utf8' }).stdout);
   const uid = id('-u');
   return uid > 0 ? { uid, gid: id('-g') } : undefined;
 }

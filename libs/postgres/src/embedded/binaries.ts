@@ -53,7 +53,9 @@ function missingBinaries(major?: number): SetupError {
 
 function installCommand(major?: number): string {
   if (process.platform === 'darwin') return `brew install postgresql@${major ?? 17}`;
-  if (major === undefined && existsSync('/etc/debian_version')) return 'sudo apt-get install postgresql';
+  // If Debian's is installed and was not chosen, it is the wrong version.
+  const aptWouldHelp = existsSync('/etc/debian_version') && !existsSync('/usr/lib/postgresql');
+  if (major === undefined && aptWouldHelp) return 'sudo apt-get install postgresql';
   const version = major === undefined ? '' : `=${major}`;
   return `micromamba create -p "${installPrefix()}" -c conda-forge postgresql${version}`;
 }

@@ -25,14 +25,13 @@ export async function openCluster(dataDir: string): Promise<Cluster> {
   const dir = join(dataDir, 'postgres');
   const logFile = join(dataDir, 'postgres.log');
   if (!existsSync(dir)) await createCluster(dir, logFile);
-  const account = await accountFor(dir);
-  const versionFile = join(dir, 'PG_VERSION');
-  if (!existsSync(versionFile)) {
+  if (!(await readdir(dir)).includes('PG_VERSION')) {
     throw new SetupError(
       `${dir} is not a PostgreSQL cluster. Restore it from a backup, or move it away to start afresh.`,
     );
   }
-  const major = Number(await readFile(versionFile, 'utf8'));
+  const account = await accountFor(dir);
+  const major = Number(await readFile(join(dir, 'PG_VERSION'), 'utf8'));
   return { dir, logFile, account, binDir: requireBinaries(major, account) };
 }
 

@@ -44,7 +44,7 @@ async function startLocked(dataDir: string, lock: FileHandle): Promise<EmbeddedP
   const cluster = await openCluster(dataDir);
   // Each of these is spelt out so that the user's PG* variables cannot lead elsewhere.
   const config = {
-    host: socketFolder(cluster.dir, lock),
+    host: await socketFolder(cluster.dir, lock),
     port: PORT,
     user: SUPERUSER,
     database: DATABASE,
@@ -64,8 +64,9 @@ async function startLocked(dataDir: string, lock: FileHandle): Promise<EmbeddedP
 }
 
 /** A socket's path is limited in length, so a deep folder is reached through the open data folder. */
-function socketFolder(clusterDir: string, dataFolder: FileHandle): string {
+async function socketFolder(clusterDir: string, dataFolder: FileHandle): Promise<string> {
   if (Buffer.byteLength(join(clusterDir, SOCKET_FILE)) <= SOCKET_PATH_MAX_BYTES) return clusterDir;
-  if (process.platform === 'linux') return `/proc/self/fd/${dataFolder.fd}/${basename(clusterDir)}`;
+  if (process.platform === 'linux')
+    return `${await realpath('/proc/self')}/fd/${dataFolder.fd}/${basename(clusterDir)}`;
   throw new SetupError(`${clusterDir} is too long a path for a Unix socket. Choose a data folder with a shorter path.`);
 }
