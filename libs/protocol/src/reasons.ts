@@ -67,6 +67,8 @@ export const reasons = {
   action_outcome_unknown: 'An action began and has no receipt. A message or Retry accepts that its outcome is unknown.',
   checkpoint_missing: 'Provider work had started, and the run has no checkpoint to go on from.',
   thread_binding_mismatch: 'The provider spoke with authority for another session.',
+  native_turn_failed: 'The runner reported that the run failed, and gave no code.',
+  process_lost: 'The runner and its provider were found gone after a controller restart.',
   run_failed: 'The newest run failed.',
 
   // Verified replacement

@@ -1,0 +1,160 @@
+import type { Start } from '../records/decision.js';
+import type { EntryOf, RunEntry } from '../records/entry.js';
+import type { RunState } from '../state/run.js';
+import type { TaskState } from '../state/task.js';
+import { markOf, type Mark } from '../verdict.js';
+import { noActions } from './actions.js';
+import { observe } from './observation.js';
+import { noProcess, recordIdentity, recordStop, requestProcess } from './process.js';
+
+export function evolveRun(task: TaskState, before: RunState | undefined, entry: RunEntry): RunState {
+  if (entry.type === 'run.started') return startRun(task, entry);
+  if (!before) throw new Error(`Revision ${entry.revision} of task ${task.id} belongs to a run that never started.`);
+  const mark = markOf(entry);
+  const run = entry.author.kind === 'controller' ? { ...before, heard: mark } : before;
+
+  switch (entry.type) {
+    case 'runner.event':
+      return observe(task, run, entry);
+    case 'native.process_start_requested':
+      return requestProcess(run, mark);
+    case 'native.process_identity_recorded':
+      return recordIdentity(run, { ...mark, ...entry.data });
+    case 'native.local_process_stopped':
+      return recordStop(run, entry);
+    case 'native.remote_environment_released':
+      return { ...run, process: { ...run.process, environmentReleased: mark } };
+    case 'run.stop_attested':
+      return { ...run, process: { ...run.process, attested: mark } };
+    case 'native.checkpoint_saved':
+      return { ...run, checkpoint: { ...mark, ...entry.data } };
+    case 'native.controller_checkpoint_saved':
+      return { ...run, controllerCheckpoint: mark };
+    case 'native.controller_released':
+      return { ...run, released: mark };
+    case 'run.failed':
+      return reportFailure(run, entry);
+    case 'run.attempt_scheduled': {
+      const { dueAt, reason, code } = entry.data;
+      return { ...run, state: 'retry_scheduled', nextAttempt: { ...mark, dueAt, reason, code } };
+    }
+    case 'run.attempt_started':
+      return {
+        ...run,
+        ...beginAttempt(task, run.bindings, entry.data, mark),
+        settled: { debts: task.debts, automatic: false },
+      };
+    case 'run.dispatch_refused':
+      return { ...run, undone: entry.data.restored && run.bindings.length === 1 };
+    case 'run.stop_ordered':
+      return { ...run, stop: { ...mark, pausedBy: entry.data.pausedBy } };
+    case 'run.ended': {
+      const { state, failure } = entry.data;
+      return { ...run, state, failure, ended: mark, nextAttempt: null, finalization: { ...run.finalization, ...mark } };
+    }
+    case 'run.finalized':
+    case 'finalization.failed':
+    case 'retry.admitted':
+      return { ...run, finalization: advanceFinalization(run.finalization, entry) };
+    case 'native.recovery.transition':
+      return recover(run, entry);
+    case 'native.stopped_text_turn_verified':
+      return { ...run, replaced: mark };
+    case 'run.heartbeat':
+    case 'run.startup.step':
+    case 'run.phase.timing':
+    case 'run.stop_acknowledged':
+    case 'run.dispatch_allowed':
+    case 'run.replacement_refused':
+    case 'native.restart_observed':
+    case 'native.turn_inventory_reported':
+    case 'finalization.attempted':
+      return run;
+  }
+}
+
+function beginAttempt(task: TaskState, bindings: RunState['bindings'], start: Start, mark: Mark) {
+  const { claim, attempt, generation, resume, directReply } = start;
+  return {
+    attempt: { ...mark, claim, attempt, generation, resume, directReply, offered: task.pending },
+    bindings: [...bindings, { attempt, sourceInstanceId: claim.sourceInstanceId, sessionId: claim.sessionId }],
+    nextAttempt: null,
+    state: 'running',
+    controllerId: claim.controllerId,
+    generation,
+    heard: mark,
+    suspended: null,
+    released: null,
+    process: noProcess,
+    errorCode: null,
+  } satisfies Partial<RunState>;
+}
+
+function startRun(task: TaskState, entry: EntryOf<'run.started'>): RunState {
+  const { claim, stopBasis, automatic } = entry.data;
+  const mark = markOf(entry);
+  return {
+    id: entry.runId,
+    claim,
+    started: mark,
+    stopBasis,
+    settled: { debts: task.debts, automatic },
+    ...beginAttempt(task, [], entry.data, mark),
+    ended: null,
+    failure: null,
+    undone: false,
+    stop: null,
+    firstProcess: null,
+    firstRunnerEvent: null,
+    providerWorkStarted: null,
+    checkpoint: null,
+    controllerCheckpoint: null,
+    providerSessionId: null,
+    turnId: null,
+    actions: noActions,
+    result: null,
+    finalization: { ...mark, phase: 'pending', reason: null, failures: 0, delaysUsed: 0, dueAt: null, retried: null },
+    replaced: null,
+    meters: [],
+    usage: [],
+  };
+}
+
+function reportFailure(run: RunState, entry: EntryOf<'run.failed'>): RunState {
+  const { providerWorkStarted: value, released } = entry.data;
+  const mark = markOf(entry);
+  return {
+    ...run,
+    released: released ? mark : run.released,
+    providerWorkStarted: run.providerWorkStarted?.value ? run.providerWorkStarted : { ...mark, value },
+    process: value ? { ...run.process, worked: run.process.worked ?? mark } : run.process,
+  };
+}
+
+function recover(run: RunState, entry: EntryOf<'native.recovery.transition'>): RunState {
+  const { runnerDisposition, controllerGeneration, controllerId } = entry.data;
+  if (runnerDisposition === 'awaiting_runner_reattach') return { ...run, suspended: markOf(entry) };
+  if (controllerGeneration === undefined || controllerId === undefined) return run;
+  return { ...run, generation: controllerGeneration, controllerId, suspended: null };
+}
+
+function advanceFinalization(
+  before: RunState['finalization'],
+  entry: EntryOf<'run.finalized' | 'finalization.failed' | 'retry.admitted'>,
+): RunState['finalization'] {
+  const mark = markOf(entry);
+  const next = { ...before, ...mark, reason: entry.data.reason, dueAt: null };
+  switch (entry.type) {
+    case 'run.finalized':
+      return { ...next, phase: 'committed' };
+    case 'finalization.failed': {
+      const { failures, dueAt, reason } = entry.data;
+      const delaysUsed = before.delaysUsed + Number(reason === 'automatic_finalization_backoff');
+      return { ...next, phase: dueAt === null ? 'terminal_failure' : 'retryable_failure', failures, dueAt, delaysUsed };
+    }
+    case 'retry.admitted':
+      return entry.data.strategy === 'finalize_result'
+        ? { ...next, phase: 'pending', failures: 0, retried: mark }
+        : before;
+  }
+}

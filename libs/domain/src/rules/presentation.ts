@@ -1,0 +1,157 @@
+import type { Next, PresentationState, Reason } from '@runledger/protocol';
+import type { Context } from '../context.js';
+import type { Rules } from '../rules.js';
+import { hasFailed, isExhausted, isFinalizing, ownsTask, type RunState } from '../state/run.js';
+import { isClosed, lastWorkingRun, newestRun, type TaskState } from '../state/task.js';
+import { later, type Time } from '../time.js';
+import { firstMatch, otherwise, when, type Row, type Verdict } from '../verdict.js';
+import { dueAt, startGates } from './gates.js';
+import { pausedBy, unfinishedDependencies } from './relations.js';
+import { retryAdmission } from './retry.js';
+import { isBlockedByPerson, statusOf } from './status.js';
+import { stopBasis, stopEvidence } from './stop-proof.js';
+
+export interface Presentation {
+  state: PresentationState;
+  next: Next | null;
+  step?: 'finishing_recovery';
+  /** A recorded cause that says more than the row's reason, such as a failure's code. */
+  cause?: string | null;
+}
+
+const asks = (action: Next['action'], more?: Partial<Next>): Presentation => ({
+  state: 'waiting_for_user',
+  next: { actor: action === 'attest' ? 'operator' : 'user', action, ...more },
+});
+const working = (action: Next['action']): Presentation => ({ state: 'working', next: { actor: 'controller', action } });
+const waitsFor = (taskId: string | undefined): Presentation => ({
+  state: 'waiting',
+  next: { actor: 'task', action: 'finish', taskId },
+});
+
+/** How the task looks to a person, and who must do what next. No open task is left without a next step. */
+export function presentation(rules: Rules, task: TaskState, context: Context): Verdict<Presentation> {
+  const run = newestRun(task);
+  const gate = startGates(rules, task, context, task.assignee);
+  const retry = retryAdmission(rules, task, context);
+  const gated = (reason: Reason, shown: Presentation): Row<Presentation> =>
+    when(gate.reason === reason, reason, shown, ...gate.evidence);
+  const dependency = unfinishedDependencies(task, context)[0];
+  const status = statusOf(rules, task);
+  const waitsForEdit = isBlockedByPerson(task) || retry.reason === 'saved_result_retry_disabled';
+  const failed: Presentation = {
+    state: 'failed',
+    next: { actor: 'user', action: retry.value?.joins === false ? 'retry' : waitsForEdit ? 'set_status' : 'message' },
+  };
+  const parked = { ...asks(task.status.cause === 'person' ? 'set_status' : 'message'), cause: task.status.reason };
+
+  return firstMatch<Presentation>(
+    [
+      when(isClosed(task), 'task_closed', { state: 'resolved', next: null, cause: task.status.reason }, task.status),
+      ...(run ? [finishingRecovery(run)] : []),
+      ...needsPerson(rules, task, context, gate),
+      ...(run ? inHand(run) : []),
+      gated('gates_open', working('start_run')),
+      gated('workspace_busy', waitsForWorkspace(context)),
+      when(retry.reason === 'workspace_busy', 'workspace_busy', waitsForWorkspace(context), ...retry.evidence),
+      when(
+        dependency !== undefined,
+        'dependencies_blocked',
+        waitsFor(dependency?.id),
+        task.dependenciesSet,
+        task.dependenciesAwaited,
+      ),
+      gated('not_due', {
+        state: 'retry_scheduled',
+        next: { actor: 'controller', action: 'start_run', dueAt: dueAt(task) },
+        cause: run?.nextAttempt?.reason ?? task.debts[0]?.cause,
+      }),
+      when(
+        run !== undefined && isExhausted(run),
+        'native_finalization_retry_exhausted',
+        { ...failed, cause: run?.finalization.reason },
+        run?.finalization,
+      ),
+      when(run !== undefined && hasFailed(run), 'run_failed', { ...failed, cause: run?.failure?.code }, run?.ended),
+      when(status === 'in_review' || status === 'blocked', 'task_blocked', parked, task.status),
+      gated('action_outcome_unknown', asks('message')),
+    ],
+    otherwise(
+      'awaiting_input',
+      { state: 'resolved', next: { actor: 'user', action: 'message' }, cause: idleCause(run) },
+      task.status,
+      run?.finalization,
+    ),
+  );
+}
+
+function finishingRecovery(run: RunState): Row<Presentation> {
+  const { reason, dueAt: due } = run.finalization;
+  const next = { actor: 'controller', action: 'finalize', dueAt: due ?? undefined } as const;
+  const shown = { state: 'working', step: 'finishing_recovery', next, cause: reason } as const;
+  return when(isFinalizing(run) && reason !== null, 'finalization_retry_scheduled', shown, run.finalization);
+}
+
+function needsPerson(rules: Rules, task: TaskState, context: Context, gate: Verdict<unknown>): Row<Presentation>[] {
+  const [request] = task.requests;
+  const pauser = pausedBy(task, context);
+  const run = lastWorkingRun(task);
+  const attest = asks('attest', { runId: run?.id });
+  const silence = run && silentFrom(rules, run);
+  const atRest = run === undefined || run.state !== 'running';
+  const wanted = task.debts.length > 0 && gate.reason === 'process_stop_unproven';
+  const unprovenFailure = run !== undefined && hasFailed(run) && !ownsTask(run) && stopBasis(run, 'by_person') === null;
+  const cancelled = unfinishedDependencies(task, context).some((dependency) => dependency.state === 'cancelled');
+
+  return [
+    when(
+      request !== undefined,
+      request?.kind === 'approval' ? 'approval_open' : 'question_open',
+      asks('answer', { requestId: request?.id }),
+      request,
+    ),
+    when(
+      pauser !== undefined,
+      'task_paused',
+      asks('resume', pauser === task.id ? {} : { taskId: pauser }),
+      task.paused,
+    ),
+    when(silence !== undefined && silence <= context.now, 'controller_silent', attest, run?.heard),
+    when(wanted || unprovenFailure, 'process_stop_unproven', attest, run && stopEvidence(run), run?.ended),
+    when(task.assignee === null, 'task_unassigned', asks('assign'), task.assigned),
+    when(atRest && task.cycle?.checked === true, 'dependency_cycle', asks('edit_dependencies'), task.cycle),
+    when(atRest && cancelled, 'dependency_cancelled', asks('edit_dependencies'), task.dependenciesSet),
+  ];
+}
+
+const inHand = (run: RunState): Row<Presentation>[] => [
+  when(run.state === 'running' && run.stop !== null, 'stop_requested', working('acknowledge_stop'), run.stop),
+  when(run.state === 'running', 'run_in_progress', working('finish_run'), run.attempt),
+  when(isFinalizing(run), 'finalization_pending', working('finalize'), run.ended),
+];
+
+function waitsForWorkspace({ workspace }: Context): Presentation {
+  const holder = workspace?.holder;
+  if (!holder?.unproven) return waitsFor(holder?.taskId);
+  return {
+    state: 'waiting',
+    next: { actor: 'operator', action: 'attest', taskId: holder.taskId, runId: holder.runId },
+  };
+}
+
+function idleCause(run: RunState | undefined): Reason | null {
+  const reason = run?.finalization.reason;
+  return reason === 'board_response_waiting' || reason === 'cancellation_run_only' ? reason : null;
+}
+
+/** When a running run's controller counts as silent, unless it is heard from first. */
+export const silentFrom = (rules: Rules, run: RunState): Time | undefined =>
+  run.state === 'running' ? later(run.heard.at, rules.policy.controller.silenceMs) : undefined;
+
+export const causeOf = ({ value, reason }: Verdict<Presentation>): string => value.cause ?? reason;
+
+/** A question, an approval and a Pause wait for a person by design. */
+export function isStuck({ value: { state }, reason }: Verdict<Presentation>): boolean {
+  const byDesign = reason === 'question_open' || reason === 'approval_open' || reason === 'task_paused';
+  return state === 'failed' || (state === 'waiting_for_user' && !byDesign);
+}

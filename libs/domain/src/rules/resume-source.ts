@@ -1,0 +1,109 @@
+import type { Resume } from '@runledger/protocol';
+import type { Rules } from '../rules.js';
+import { isLive, ownCheckpoint, type RunState } from '../state/run.js';
+import { missingSession, newestRun, type TaskState } from '../state/task.js';
+import { firstMatch, otherwise, revisionsOf, when, type Verdict } from '../verdict.js';
+
+export interface Source {
+  run: RunState | undefined;
+  usable: boolean;
+  /** Newest first. */
+  skipped: RunState[];
+}
+
+/** The run that the agent's next run or attempt resumes from. Starting a run and the view both call this. */
+export function resumeSource(
+  rules: Rules,
+  task: TaskState,
+  agent: string | null,
+  toolContract: string | null,
+): Verdict<Source> {
+  const newest = newestRun(task);
+  const recovering = newest?.nextAttempt ? newest : undefined;
+  if (recovering && ownCheckpoint(recovering)) {
+    const own = { run: recovering, usable: true, skipped: [] };
+    return firstMatch<Source>([], otherwise('exact_checkpoint_resume', own, recovering.checkpoint));
+  }
+  const window = task.runs
+    .filter((run) => run.claim.agent === agent && run !== recovering)
+    .slice(-rules.policy.resume.window);
+  const { run, skipped } = select(rules, window.filter(isBarrier).reverse());
+  return usability(task, run, skipped, toolContract);
+}
+
+const isBarrier = (run: RunState): boolean =>
+  run.claim.mode === 'legacy' ||
+  isLive(run) ||
+  (run.checkpoint ?? run.controllerCheckpoint ?? run.firstProcess ?? run.firstRunnerEvent) !== null;
+
+/** Only positive proof lets a run be skipped: any sign of work keeps it as the source. */
+const isUnstartedFollowUp = (run: RunState): boolean =>
+  run.claim.mode === 'native' &&
+  run.state === 'failed' &&
+  run.providerWorkStarted?.value === false &&
+  run.released !== null &&
+  run.firstProcess === null &&
+  // A result is a runner event, so this also rules out a saved result.
+  run.firstRunnerEvent === null &&
+  run.controllerCheckpoint === null &&
+  run.checkpoint?.cursor === null;
+
+const isSameSession = ({ checkpoint: a }: RunState, { checkpoint: b }: RunState): boolean =>
+  a?.backend === b?.backend && a?.driver === b?.driver && a?.providerSessionId === b?.providerSessionId;
+
+function select(rules: Rules, barriers: RunState[]): Omit<Source, 'usable'> {
+  const index = rules.policy.resume.skipUnstartedFollowUps ? barriers.findIndex((run) => !isUnstartedFollowUp(run)) : 0;
+  const run = barriers[index];
+  const skipped = barriers.slice(0, index);
+  if (run && skipped.every((followUp) => isSameSession(followUp, run))) return { run, skipped };
+  return { run: barriers[0], skipped: [] };
+}
+
+/** An unusable source is never searched behind: the next run starts a fresh session. */
+function usability(
+  task: TaskState,
+  run: RunState | undefined,
+  skipped: RunState[],
+  toolContract: string | null,
+): Verdict<Source> {
+  const unusable = { run, skipped, usable: false };
+  if (!run) return firstMatch<Source>([], otherwise('no_prior_run', unusable));
+  const saved = ownCheckpoint(run) ?? run.controllerCheckpoint;
+  const missing = missingSession(task, run.checkpoint?.providerSessionId);
+  const reason = skipped.length > 0 ? 'unstarted_follow_ups_skipped' : 'source_checkpointed';
+
+  return firstMatch<Source>(
+    [
+      when(run.claim.mode === 'legacy', 'source_legacy', unusable, run.started),
+      when(isLive(run), 'source_unfinished', unusable, run.started),
+      when(run.replaced !== null, 'source_replaced', unusable, run.replaced),
+      when(saved === null, 'source_has_no_checkpoint', unusable, run.checkpoint, run.ended),
+      when(run.claim.toolContract !== toolContract, 'tool_contract_changed', unusable, run.started),
+      when(missing !== undefined, 'provider_session_missing', unusable, missing),
+    ],
+    otherwise(
+      reason,
+      { run, skipped, usable: true },
+      saved,
+      run.ended,
+      ...skipped.map((one) => one.providerWorkStarted),
+    ),
+  );
+}
+
+/** Until a start names its tool contract, the newest run's is the best guess at it. */
+export const expectedSource = (rules: Rules, task: TaskState): Verdict<Source> =>
+  resumeSource(rules, task, task.assignee, newestRun(task)?.claim.toolContract ?? null);
+
+export function describeSource({ value: { run, usable, skipped }, reason, evidence }: Verdict<Source>): Resume {
+  const resume = {
+    runId: run?.id ?? null,
+    usable,
+    reason,
+    skipped: skipped.map(({ id }) => id),
+    evidence: revisionsOf(evidence),
+  };
+  if (!usable || !run?.checkpoint) return resume;
+  const { backend, driver, providerSessionId, cursor } = run.checkpoint;
+  return { ...resume, checkpoint: { backend, driver, providerSessionId, cursor } };
+}

@@ -1,0 +1,20 @@
+import type { Status } from '@runledger/protocol';
+import type { Rules } from '../rules.js';
+import { isInput, type TaskState } from '../state/task.js';
+import { isAfter } from '../verdict.js';
+
+export const statusOf = (rules: Rules, task: TaskState): Status =>
+  task.status.cause === 'failure' ? rules.policy.task.failedRunStatus : task.status.value;
+
+export const isBlockedByPerson = (task: TaskState): boolean =>
+  task.status.cause === 'person' && task.status.value === 'blocked';
+
+/** Only a status edit lifts a person's block. A message or an answer opens the gate of any other. */
+export function isHeldByBlock(rules: Rules, task: TaskState): boolean {
+  if (isBlockedByPerson(task)) return true;
+  if (task.debts.some((debt) => isInput(debt) && isAfter(debt, task.status))) return false;
+  // A failure that the policy shows as in_review still keeps automatic work from repeating it.
+  const heldInReview =
+    task.status.cause === 'failure' && task.debts.length > 0 && task.debts.every((debt) => debt.automatic);
+  return heldInReview || statusOf(rules, task) === 'blocked';
+}

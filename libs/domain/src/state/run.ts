@@ -1,0 +1,121 @@
+import type { Checkpoint, FactData, Reason, RunView, StopBasis, Usage } from '@runledger/protocol';
+import type { Claim } from '../records/command.js';
+import type { Start } from '../records/decision.js';
+import type { Call, ResultClaim } from '../records/observation.js';
+import type { Time } from '../time.js';
+import type { Mark } from '../verdict.js';
+import type { Debt, Input } from './owed.js';
+
+/** What is known of the processes of the current attempt. */
+export interface Process {
+  requested: Mark | null;
+  identity: (Mark & FactData<'native.process_identity_recorded'>) | null;
+  stopped:
+    (Mark & { host: string; processPid: number | null; processGroupId: number | null; stateDigest?: string }) | null;
+  environmentReleased: Mark | null;
+  attested: Mark | null;
+  /** The first sign of provider work in this attempt. */
+  worked: Mark | null;
+}
+
+export interface Action extends Mark, Call {
+  attempt: number;
+}
+
+export interface Actions {
+  /** Begun, with no receipt yet. */
+  open: Action[];
+  /** Set when more were open at once than are tracked. From then on an outcome is always unknown. */
+  untracked: Mark | null;
+  /** Calls of the tools that end a task, which alone may appear in a text-only turn. */
+  completions: (Action & { receipts: number })[];
+  /** The first action of any other kind. */
+  firstOther: Mark | null;
+}
+
+export interface Finalization extends Mark {
+  phase: RunView['finalization']['phase'];
+  reason: Reason | null;
+  failures: number;
+  delaysUsed: number;
+  dueAt: Time | null;
+  /** The newest Retry that reopened it. */
+  retried: Mark | null;
+}
+
+export interface UsageBucket {
+  day: string;
+  model: string | null;
+  usage: Usage;
+}
+
+export interface RunState {
+  id: string;
+  /** The first claim. Its agent, mode, placement, finalizer and tool contract hold for every attempt. */
+  claim: Claim;
+  started: Mark;
+  stopBasis: StopBasis | null;
+  /** What starting it settled, kept so that a refused dispatch can give it back. */
+  settled: { debts: Debt[]; automatic: boolean };
+  /** The current attempt, and the inputs that it was offered. */
+  attempt: Mark & Start & { offered: Input[] };
+  bindings: { attempt: number; sourceInstanceId: string; sessionId: string }[];
+  nextAttempt: (Mark & { dueAt: Time; reason: Reason; code: string }) | null;
+  state: RunView['state'];
+  ended: Mark | null;
+  failure: RunView['failure'];
+  /** It was cancelled at the last gate, before anything ran. */
+  undone: boolean;
+
+  controllerId: string;
+  generation: number;
+  heard: Mark;
+  suspended: Mark | null;
+  released: Mark | null;
+  stop: (Mark & { pausedBy: string | null }) | null;
+
+  process: Process;
+  firstProcess: Mark | null;
+  firstRunnerEvent: Mark | null;
+  /** Null until a controller says. Once true it stays true. */
+  providerWorkStarted: (Mark & { value: boolean }) | null;
+  checkpoint: (Mark & Checkpoint) | null;
+  controllerCheckpoint: Mark | null;
+  providerSessionId: string | null;
+  turnId: string | null;
+  errorCode: string | null;
+  actions: Actions;
+
+  result: (Mark & ResultClaim) | null;
+  finalization: Finalization;
+  replaced: Mark | null;
+
+  /** The newest cumulative counter of each attempt, and what the differences came to. */
+  meters: { attempt: number; cumulative: Usage }[];
+  usage: UsageBucket[];
+}
+
+export const isLive = (run: RunState): boolean => run.ended === null;
+
+export const hasFailed = (run: RunState): boolean => run.failure !== null;
+
+export const isFinalizing = (run: RunState): boolean =>
+  !isLive(run) && (run.finalization.phase === 'pending' || run.finalization.phase === 'retryable_failure');
+
+export const isExhausted = (run: RunState): boolean => run.finalization.phase === 'terminal_failure';
+
+/** Ownership is derived, so there is no lock to forget. */
+export const ownsTask = (run: RunState): boolean => isLive(run) || isFinalizing(run);
+
+/** A checkpoint with no cursor is a copy inherited from another run. */
+export const ownCheckpoint = (run: RunState): (Mark & Checkpoint) | null =>
+  run.checkpoint?.cursor == null ? null : run.checkpoint;
+
+export const unknownAction = (run: RunState): Mark | null => run.actions.open[0] ?? run.actions.untracked;
+
+export const providerWork = (run: RunState): Mark | null =>
+  run.firstRunnerEvent ?? ownCheckpoint(run) ?? (run.providerWorkStarted?.value ? run.providerWorkStarted : null);
+
+/** An event from an attempt that is over. It is kept as evidence, and settles nothing. */
+export const isLate = (run: RunState, attempt: number): boolean =>
+  run.state !== 'running' || attempt !== run.attempt.attempt;
