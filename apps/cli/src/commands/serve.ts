@@ -1,0 +1,59 @@
+import { join, relative, resolve } from 'node:path';
+import { command, wholeNumber } from '../command.js';
+import { announce, defaultDataFolder, environment, nearestDataDir } from '../connection/local-server.js';
+import { Failure } from '../failure.js';
+import { print } from '../terminal/output.js';
+import { invocation, packageRoot, quote, userDirectory } from '../terminal/shell.js';
+
+export const serve = command('serve', 'Run the ledger.', 'serve --data /var/lib/runledger --port 8080')
+  .option('--data <dir>', `the data folder (default: RUNLEDGER_DATA, or ${defaultDataFolder})`)
+  .option('--port <n>', 'the port; 0 picks a free one', wholeNumber(0, 65_535), 7433)
+  .option('--host <host>', 'the address to listen on', '127.0.0.1')
+  .option('--rules <file>', 'the policy of a new log, as JSON or YAML')
+  .addHelpText('after', '\nDATABASE_URL names a PostgreSQL server to use instead of the private one in the folder.')
+  .action(async ({ data, port, host, rules }) => {
+    if (environment('EVENTSTORE_URL') !== undefined) {
+      throw new Failure('store_unsupported', 'EVENTSTORE_URL is set, but only PostgreSQL is supported. Unset it.');
+    }
+    const dataDir = resolve(data ?? environment('RUNLEDGER_DATA') ?? defaultDataFolder);
+    // Listening from the outset lets a signal during start-up close the database too.
+    const stopped = stopSignal();
+    const api = await import('../../../api/src/index.js');
+    const server = await api.serve({ dataDir, port, host, rulesFile: rules, databaseUrl: environment('DATABASE_URL') });
+    let withdraw: (() => void) | undefined;
+    try {
+      withdraw = announce({ url: server.url, dataDir });
+      print({ url: server.url, dataDir }, () => [
+        `Runledger is listening on ${server.url}`,
+        `Its data is in ${dataDir}`,
+        ...(server.firstStart ? firstSteps(dataDir) : []),
+      ]);
+      const error = await Promise.race([stopped, server.failed]);
+      if (error) throw new Failure('server_failed', `The server stopped: ${error.message}`);
+    } finally {
+      withdraw?.();
+      await server.close();
+    }
+  });
+
+/** The handlers stay: under npm one Ctrl-C arrives twice, and the second must not cut the shutdown short. */
+function stopSignal(): Promise<undefined> {
+  return new Promise((stop) => {
+    for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stop(undefined));
+  });
+}
+
+function firstSteps(dataDir: string): string[] {
+  const here = userDirectory();
+  const sample = join(packageRoot, 'doc/examples/sample-run.ndjson');
+  const nearby = relative(here, sample);
+  const folder = nearestDataDir(here) === dataDir ? '' : ` --data ${quote(dataDir)}`;
+  const steps = [`ingest ${quote(nearby.startsWith('..') ? sample : nearby)}`, 'task show sample-run', 'tasks'];
+  return [
+    '',
+    'Try these in another terminal:',
+    ...steps.map((step) => `  ${invocation()} ${step}${folder}`),
+    '',
+    `The admin token is in ${join(dataDir, 'admin.token')}, where these commands find it.`,
+  ];
+}

@@ -1,0 +1,27 @@
+import { oneLine } from './text.js';
+
+let format: 'text' | 'json' = 'text';
+
+export function chooseFormat(chosen: typeof format): void {
+  format = chosen;
+}
+
+// Every line passes through oneLine here, so no command can forget to.
+const joined = (lines: readonly string[]): string => lines.map((line) => `${oneLine(line)}\n`).join('');
+
+/** Prints an answer: one line of JSON under --json, and otherwise its lines for people. */
+export function print(value: unknown, forPeople: () => readonly string[]): void {
+  process.stdout.write(joined(format === 'json' ? [JSON.stringify(value)] : forPeople()));
+}
+
+export function warn(...lines: string[]): void {
+  process.stderr.write(joined(lines));
+}
+
+export function ignoreClosedPipes(): void {
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on('error', (error: NodeJS.ErrnoException) => {
+      if (error.code !== 'EPIPE') throw error;
+    });
+  }
+}
