@@ -1,0 +1,39 @@
+import type { RouteName, routes } from '@runledger/protocol';
+
+type Endpoint<Name extends RouteName> = readonly [(typeof routes)[Name]['method'], (typeof routes)[Name]['path']];
+
+/** The protocol's route table without its schemas, which would load zod. The compiler holds the two together. */
+export const endpoints: { [Name in RouteName]: Endpoint<Name> } = {
+  health: ['GET', '/healthz'],
+  ready: ['GET', '/readyz'],
+  openApi: ['GET', '/openapi.json'],
+  createToken: ['POST', '/v1/tokens'],
+  listTokens: ['GET', '/v1/tokens'],
+  revokeToken: ['DELETE', '/v1/tokens/:token'],
+  getRules: ['GET', '/v1/rules'],
+  tail: ['GET', '/v1/events'],
+  createWebhook: ['POST', '/v1/webhooks'],
+  listWebhooks: ['GET', '/v1/webhooks'],
+  removeWebhook: ['DELETE', '/v1/webhooks/:webhook'],
+  createTask: ['POST', '/v1/tasks'],
+  listTasks: ['GET', '/v1/tasks'],
+  stuckCauses: ['GET', '/v1/stuck'],
+  getTask: ['GET', '/v1/tasks/:task'],
+  editTask: ['PATCH', '/v1/tasks/:task'],
+  sendMessage: ['POST', '/v1/tasks/:task/messages'],
+  retryTask: ['POST', '/v1/tasks/:task/retry'],
+  stopTask: ['POST', '/v1/tasks/:task/stop'],
+  pauseTask: ['POST', '/v1/tasks/:task/pause'],
+  resumeTask: ['POST', '/v1/tasks/:task/resume'],
+  attestStop: ['POST', '/v1/tasks/:task/attest'],
+  answerRequest: ['POST', '/v1/tasks/:task/requests/:request'],
+  usage: ['GET', '/v1/usage'],
+  listWork: ['GET', '/v1/work'],
+  startRun: ['POST', '/v1/tasks/:task/runs'],
+  heartbeat: ['POST', '/v1/runs/:run/heartbeat'],
+  appendEvents: ['POST', '/v1/runs/:run/events'],
+  reportFacts: ['POST', '/v1/runs/:run/facts'],
+  listRunEvents: ['GET', '/v1/runs/:run/events'],
+  getTranscript: ['GET', '/v1/runs/:run/transcript'],
+  getTimings: ['GET', '/v1/runs/:run/timings'],
+};

@@ -1,0 +1,10 @@
+export type * from '@runledger/protocol/http/view.js';
+export type { FactInput, FactType, Problem, PrpEvent, ResponseOf, RunEvent, TailRecord } from '@runledger/protocol';
+export { RunledgerError } from './error.js';
+export type { CallOptions, ClientOptions } from './http/transport.js';
+export type { Decision, FactReporter } from './run/fact-reporter.js';
+export type { Outcome } from './run/result.js';
+export type { Run, RunOptions } from './run/run.js';
+export { type CommandOptions, type Query, Runledger } from './runledger.js';
+export type { TailFilter } from './tail.js';
+export type { Binding, EventFields, EventWriter } from './writer/event-writer.js';
