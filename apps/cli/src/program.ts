@@ -1,11 +1,22 @@
-import { Command, type CommandUnknownOpts } from '@commander-js/extra-typings';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { CommandUnknownOpts } from '@commander-js/extra-typings';
+import { group } from './command.js';
+import { ingest } from './commands/ingest.js';
+import { rules } from './commands/rules.js';
 import { serve } from './commands/serve.js';
+import { tail } from './commands/tail.js';
+import { task } from './commands/task/index.js';
+import { tasks } from './commands/tasks.js';
+import { token } from './commands/token.js';
+import { usage } from './commands/usage.js';
+import { webhook } from './commands/webhook.js';
+import { packageRoot } from './terminal/shell.js';
 
-/** In the order that --help lists them. A new command is one file in commands/, and one line here. */
-const commands: CommandUnknownOpts[] = [serve];
+/** In the order that --help lists them. A new command is a file in commands/, and an entry here. */
+const commands = [serve, ingest, tasks, task, usage, tail, token, webhook, rules];
 
 export function createProgram(): CommandUnknownOpts {
-  const program = new Command('runledger').description('The system of record for AI-agent runs.').exitOverride();
-  for (const command of commands) program.addCommand(command);
-  return program;
+  const { version } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')) as { version: string };
+  return group('runledger', 'The system of record for AI-agent runs.', 'tasks --stuck', commands).version(version);
 }

@@ -3,7 +3,7 @@ import { command, wholeNumber } from '../command.js';
 import { announce, defaultDataFolder, environment, nearestDataDir } from '../connection/local-server.js';
 import { Failure } from '../failure.js';
 import { print } from '../terminal/output.js';
-import { invocation, packageRoot, quote, userDirectory } from '../terminal/shell.js';
+import { commandLine, packageRoot, userDirectory } from '../terminal/shell.js';
 
 export const serve = command('serve', 'Run the ledger.', 'serve --data /var/lib/runledger --port 8080')
   .option('--data <dir>', `the data folder (default: RUNLEDGER_DATA, or ${defaultDataFolder})`)
@@ -47,12 +47,13 @@ function firstSteps(dataDir: string): string[] {
   const here = userDirectory();
   const sample = join(packageRoot, 'doc/examples/sample-run.ndjson');
   const nearby = relative(here, sample);
-  const folder = nearestDataDir(here) === dataDir ? '' : ` --data ${quote(dataDir)}`;
-  const steps = [`ingest ${quote(nearby.startsWith('..') ? sample : nearby)}`, 'task show sample-run', 'tasks'];
+  const flags = { data: nearestDataDir(here) === dataDir ? undefined : dataDir };
   return [
     '',
     'Try these in another terminal:',
-    ...steps.map((step) => `  ${invocation()} ${step}${folder}`),
+    `  ${commandLine('ingest', [nearby.startsWith('..') ? sample : nearby], flags)}`,
+    `  ${commandLine('task show', ['sample-run'], flags)}`,
+    `  ${commandLine('tasks', [], flags)}`,
     '',
     `The admin token is in ${join(dataDir, 'admin.token')}, where these commands find it.`,
   ];

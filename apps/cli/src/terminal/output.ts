@@ -1,6 +1,10 @@
 import { oneLine } from './text.js';
 
 let format: 'text' | 'json' = 'text';
+const closed = new AbortController();
+
+/** Aborted once nobody reads the output, so that a command which only prints can end. */
+export const outputClosed = closed.signal;
 
 export function chooseFormat(chosen: typeof format): void {
   format = chosen;
@@ -18,10 +22,21 @@ export function warn(...lines: string[]): void {
   process.stderr.write(joined(lines));
 }
 
+/** Says on stderr how far long work has come. Work that ends within the interval says nothing. */
+export function progress(intervalMs = 2000): (line: () => string) => void {
+  let shownAt = Date.now();
+  return (line) => {
+    if (Date.now() - shownAt < intervalMs) return;
+    shownAt = Date.now();
+    warn(line());
+  };
+}
+
 export function ignoreClosedPipes(): void {
   for (const stream of [process.stdout, process.stderr]) {
     stream.on('error', (error: NodeJS.ErrnoException) => {
       if (error.code !== 'EPIPE') throw error;
+      if (stream === process.stdout) closed.abort();
     });
   }
 }

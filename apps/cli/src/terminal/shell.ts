@@ -1,21 +1,42 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, join, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { unprintable } from './text.js';
 
-/** One word of a POSIX shell's command line. */
+/** One word of a POSIX shell's command line. What a terminal cannot show is spelled as bytes. */
 export function quote(word: string): string {
-  return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+  if (/^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word)) return word;
+  const asBytes = (mark: string): string => `'$'${Buffer.from(mark).toString('hex').replace(/../g, '\\x$&')}''`;
+  return `'${word.replaceAll("'", `'\\''`).replace(unprintable, asBytes)}'`;
 }
 
+export type Flags = Record<string, string | true | readonly string[] | undefined>;
+
+/** A command that can be pasted, whatever its operands and values begin with. */
+export function commandLine(words: string, operands: readonly string[], flags: Flags): string {
+  const options = Object.entries(flags).flatMap(([name, given]) => {
+    if (given === undefined) return [];
+    if (given === true) return [`--${name}`];
+    return [given].flat().map((value) => `--${name}${value.startsWith('-') ? '=' : ' '}${quote(value)}`);
+  });
+  const rest = operands.map(quote);
+  const ordered = operands.some((operand) => operand.startsWith('-'))
+    ? [...options, '--', ...rest]
+    : [...rest, ...options];
+  return [(program ??= invocation()), words, ...ordered].join(' ');
+}
+
+let program: string | undefined;
 const script = fileURLToPath(new URL('../main.js', import.meta.url));
-export const packageRoot = resolve(script, '../../../../..');
+/** The build puts this file one folder deeper than its source. */
+export const packageRoot = resolve(script, '../../../..').replace(/[/\\]dist$/, '');
 
 /** Where the user typed the command. `npm start` changes the working directory, and keeps the old one here. */
 export const userDirectory = (): string =>
   (process.env.npm_lifecycle_event === 'start' ? process.env.INIT_CWD : undefined) ?? process.cwd();
 
 /** The words that run this program from the user's own shell, which lacks the folders that npm adds to PATH. */
-export function invocation(): string {
+function invocation(): string {
   const installed = (process.env.PATH ?? '')
     .split(delimiter)
     .filter((folder) => !folder.includes('node_modules'))

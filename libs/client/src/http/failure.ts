@@ -19,7 +19,13 @@ export function answerError(url: string, status: number, text: string): Runledge
   const body = parseJson(text);
   if (isProblem(body)) return new RunledgerError({ ...body, status });
   const detail = `${new URL(url).origin} answered with status ${status}, but not as Runledger does. Check the URL.`;
-  return new RunledgerError({ type: 'about:blank', title: 'Unexpected answer', status, code: 'unexpected_answer', detail });
+  return new RunledgerError({
+    type: 'about:blank',
+    title: 'Unexpected answer',
+    status,
+    code: 'unexpected_answer',
+    detail,
+  });
 }
 
 const field = (value: unknown, key: string): unknown =>

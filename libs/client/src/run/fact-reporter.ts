@@ -58,7 +58,8 @@ export class FactReporter {
       const { decisions } = await this.transport.call('reportFacts', { params: { run: this.runId }, body });
       this.#inDoubt = undefined;
       this.#sourceSeq++;
-      const claimed = decisions.findLast(({ type }) => type === 'native.recovery.transition')?.data.controllerGeneration;
+      const claimed = decisions.findLast(({ type }) => type === 'native.recovery.transition')?.data
+        .controllerGeneration;
       if (typeof claimed === 'number') this.#generation = claimed;
       return decisions;
     } catch (error) {

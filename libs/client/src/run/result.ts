@@ -5,7 +5,9 @@ import { cutText } from '../writer/fit.js';
 type Claim = RunResult['completionClaim'];
 type Disposition = RunResult['reportedWorkDisposition'];
 
-export interface Outcome extends Partial<Pick<RunResult, 'evidence' | 'verification' | 'attentionRequests' | 'artifacts'>> {
+export interface Outcome extends Partial<
+  Pick<RunResult, 'evidence' | 'verification' | 'attentionRequests' | 'artifacts'>
+> {
   summary: string;
   /** Default "done". */
   disposition?: Disposition;
