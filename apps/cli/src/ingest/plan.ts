@@ -46,7 +46,7 @@ export async function planRuns(
     const { event, json, bytes } = check(entry);
     const plan = plans.get(event.runId) ?? newPlan(event, entry);
     plans.set(event.runId, plan);
-    bind(plan, event, entry.place);
+    plan.sessionId ??= event.normalizedSessionId;
     // One bound on all runs together also keeps each request within its own.
     if (gatheredBytes + bytes + '[]'.length > limits.requestBytes) spillAll();
     const gathered = gathering.get(plan) ?? { texts: [], places: [] };
@@ -88,7 +88,3 @@ function newPlan(event: PrpEvent, { task, place }: Entry): RunPlan {
 
 const runnerOf = ({ sourceKind, sourceInstanceId }: PrpEvent): string =>
   sourceKind === 'control_plane' ? sourceInstanceId.replace(/:control$/, '') : sourceInstanceId;
-
-function bind(plan: RunPlan, event: PrpEvent, _place: Place): void {
-  plan.sessionId ??= event.normalizedSessionId;
-}

@@ -4,7 +4,7 @@ let format: 'text' | 'json' = 'text';
 const closed = new AbortController();
 
 /** Aborted once nobody reads the output, so that a command which only prints can end. */
-export const outputClosed = closed.signal;
+export const outputClosed: AbortSignal = closed.signal;
 
 export function chooseFormat(chosen: typeof format): void {
   format = chosen;

@@ -27,7 +27,7 @@ export function retryAfterMs(response: Response): number {
 export class Watchdog {
   readonly #controller = new AbortController();
   readonly #follow = (): void => this.#controller.abort();
-  readonly signal = this.#controller.signal;
+  readonly signal: AbortSignal = this.#controller.signal;
 
   constructor(private readonly caller: AbortSignal | undefined) {
     caller?.addEventListener('abort', this.#follow);

@@ -28,7 +28,7 @@ export class Run {
   readonly #heartbeat: Heartbeat;
   readonly #interrupted = new AbortController();
   /** Aborted when the work should end. Its reason is a RunledgerError: `stop_requested`, `run_ended` or a refusal. */
-  readonly signal = this.#interrupted.signal;
+  readonly signal: AbortSignal = this.#interrupted.signal;
   #reports: Promise<unknown> = Promise.resolve();
   #finishedWith: string | undefined;
 
