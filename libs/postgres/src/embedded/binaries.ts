@@ -7,10 +7,11 @@ import { OLDEST_MAJOR_VERSION } from '../version.js';
 import { type Account, serviceAccount } from './account.js';
 
 const PROBE_TIMEOUT_MS = 30_000;
+const DEBIAN_FOLDER = '/usr/lib/postgresql';
 
 // Where Debian, Red Hat, Alpine and Homebrew keep versions that are not on PATH.
 const VERSIONED_FOLDERS: readonly (readonly [parent: string, name: RegExp, bin: string])[] = [
-  ['/usr/lib/postgresql', /^\d+$/, 'bin'],
+  [DEBIAN_FOLDER, /^\d+$/, 'bin'],
   ['/usr', /^pgsql-\d+$/, 'bin'],
   ['/usr/libexec', /^postgresql\d+$/, '.'],
   ['/opt/homebrew/opt', /^postgresql(@\d+)?$/, 'bin'],
@@ -24,8 +25,7 @@ export function installPrefix(): string {
 
 /** The folder of `postgres` and `initdb`, of version `major` if one is given, that `account` is able to run. */
 export function findBinaries(major?: number, account: Account = serviceAccount()): string | undefined {
-  for (const folder of candidateFolders()) {
-    if (!existsSync(join(folder, 'postgres'))) continue;
+  for (const folder of candidateFolders().filter(hasServer)) {
     const binDir = dirname(realpathSync(join(folder, 'postgres')));
     const found = existsSync(join(binDir, 'initdb')) ? majorVersionOf(binDir, account) : 0;
     if (major === undefined ? found >= OLDEST_MAJOR_VERSION : found === major) return binDir;
@@ -53,11 +53,16 @@ function missingBinaries(major?: number): SetupError {
 
 function installCommand(major?: number): string {
   if (process.platform === 'darwin') return `brew install postgresql@${major ?? 17}`;
-  // If Debian's is installed and was not chosen, it is the wrong version.
-  const aptWouldHelp = existsSync('/etc/debian_version') && !existsSync('/usr/lib/postgresql');
+  // If Debian's server is installed and was not chosen, it is too old.
+  const hasDebianServer = candidateFolders().some((dir) => dir.startsWith(DEBIAN_FOLDER) && hasServer(dir));
+  const aptWouldHelp = existsSync('/etc/debian_version') && !hasDebianServer;
   if (major === undefined && aptWouldHelp) return 'sudo apt-get install postgresql';
   const version = major === undefined ? '' : `=${major}`;
   return `micromamba create -p "${installPrefix()}" -c conda-forge postgresql${version}`;
+}
+
+function hasServer(dir: string): boolean {
+  return existsSync(join(dir, 'postgres'));
 }
 
 function candidateFolders(): string[] {
