@@ -39,11 +39,23 @@ function writeArray(items: readonly unknown[], depth: number): string {
 
 function writeObject(object: Record<string, unknown>, depth: number): string {
   let text = '';
-  for (const key of Object.keys(object).sort()) {
+  for (const key of sortedKeys(object)) {
     const member = object[key];
     if (member !== undefined) text += `${text === '' ? '' : ','}${quote(key)}:${write(member, depth + 1)}`;
   }
   return `{${text}}`;
+}
+
+/** For the few keys that most objects have, an insertion sort is much quicker than the built-in one. */
+function sortedKeys(object: object): string[] {
+  const keys = Object.keys(object);
+  if (keys.length > 32) return keys.sort();
+  keys.forEach((key, index) => {
+    let place = index;
+    for (let before; place > 0 && (before = keys[place - 1] ?? '') > key; place--) keys[place] = before;
+    keys[place] = key;
+  });
+  return keys;
 }
 
 // Anything but a quote, a backslash, a control character or a surrogate stands for itself.

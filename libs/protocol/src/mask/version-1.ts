@@ -60,7 +60,9 @@ const bareValue = raw`${notPlaceholder}[^\s"'\x60\\=\x1b][^\s"'\x60\\\x1b]*`;
 const parameterValue = raw`${notPlaceholder}[^\s"'\x60\\=&;\x1b][^\s"'\x60\\&;\x1b]*`;
 const quote = raw`\\{0,3}["']`;
 const doubleQuoted = raw`(?<=[^\\]")(?:[^"\\\n]|\\.){1,4096}`;
-const quotedValue = notPlaceholder + anyOf(doubleQuoted, raw`(?<=\\")[^"\\\n]+`, raw`(?<=')[^'\n]+`);
+// In `ask("Password: ")` the quote ends a string instead of starting one.
+const notClosing = raw`(?![\s,;+)\]}])`;
+const quotedValue = notPlaceholder + notClosing + anyOf(doubleQuoted, raw`(?<=\\")[^"\\\n]+`, raw`(?<=')[^'\n]+`);
 const assigns = raw`(?:${quote}\]?)?(?::| {0,8}:?=) {0,8}`;
 const headerValue = raw`[\w.~+/=-]`;
 
@@ -87,7 +89,7 @@ function shape(kept: string, credential: string, flags = ''): RegExp {
 
 const suspect = new RegExp(
   anyOf(
-    ...new Set(tokens.map(([prefix]) => raw`${prefix}[\w+/=-]{8}`)),
+    raw`${anyOf(...new Set(tokens.map(([prefix]) => prefix)))}[\w+/=-]{8}`,
     'pass(?:word|wd|phrase)|secret|token(?!s)|(?:api|access|private)[-_ ]?key',
     raw`authorization\W|cookie"|bearer |basic |hooks\.slack|://[^/@]*@`,
   ),

@@ -11,11 +11,15 @@ const schemaNames = {
   3: 'paperclip.prp.event.v3',
 } as const;
 
-const anyPayload = z.object({
-  channel: z.enum(['progress', 'final', 'summary', 'detail', 'unknown']).optional(),
-  providerPhase: z.string().optional(),
-  providerMethod: z.string().optional(),
-});
+// Every event meets these two, and compiled they cost a tenth as much.
+const envelope = z.compile(prpEventSchema);
+const anyPayload = z.compile(
+  z.object({
+    channel: z.enum(['progress', 'final', 'summary', 'detail', 'unknown']).optional(),
+    providerPhase: z.string().optional(),
+    providerMethod: z.string().optional(),
+  }),
+);
 
 function toolPayload(phase: 'input' | 'result' | 'reconciled'): z.ZodType {
   const receipt = z.object({
@@ -40,7 +44,7 @@ const payloadsByType = new Map<string, z.ZodType>([
 
 /** Returns the value itself, because zod's copy would lose a `__proto__` key and with it the digest. */
 export function checkPrpEvent(value: unknown): PrpEventCheck {
-  if (!z.validate(prpEventSchema, value)) return { ok: false, detail: describeFault(prpEventSchema, value, []) };
+  if (!z.validate(envelope, value)) return { ok: false, detail: describeFault(envelope, value, []) };
   const detail = versionFault(value) ?? payloadFault(value);
   return detail === undefined ? { ok: true, event: value } : { ok: false, detail };
 }
