@@ -33,6 +33,8 @@ export async function* tail(transport: Transport, query: TailFilter, call: CallO
 async function* messages({ body, watchdog }: OpenStream): AsyncGenerator<EventSourceMessage> {
   const parsed: EventSourceMessage[] = [];
   const parser = createParser({ onEvent: (message) => parsed.push(message) });
+  // The stream opens with its position and no data, and the parser would drop such a message.
+  parser.feed('data:\n');
   const decoder = new TextDecoder();
   const reader = body.getReader();
   try {
