@@ -13,7 +13,8 @@ export class JsonDepthError extends Error {
  * built directly, because a sorted copy of an object would reorder integer-like keys and lose `__proto__`.
  */
 export function canonicalJson(value: unknown): string {
-  return write(value, 1);
+  // There is nothing to trim, but it makes V8 join the many pieces, which the garbage collector would otherwise copy.
+  return write(value, 1).trim();
 }
 
 export function isJsonObject(value: unknown): value is Record<string, unknown> {

@@ -7,7 +7,7 @@ import { queryValue, statement } from './query.js';
 const mebibyte = 1024 * 1024;
 
 /** In records, with a character of their text taken as a byte. An append that is larger than a group goes alone. */
-const bounds = { group: { count: 4096, bytes: 8 * mebibyte }, queue: { count: 100_000, bytes: 256 * mebibyte } };
+const bounds = { group: { count: 1024, bytes: 8 * mebibyte }, queue: { count: 100_000, bytes: 256 * mebibyte } };
 
 const append = statement(
   'append',

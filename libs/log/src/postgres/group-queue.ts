@@ -1,4 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate } from 'node:timers';
 import { closedError } from '../guards.js';
 import { LogUnavailableError } from '../log.js';
 
@@ -62,11 +62,14 @@ export class GroupQueue<Request, Result> {
 
   private async runAll(): Promise<void> {
     // Requests that were read from the network in this turn of the event loop go together.
-    await setImmediate();
+    await new Promise((resolve) => setImmediate(resolve));
     for (let group = this.groups.shift(); group; group = this.groups.shift()) {
       add(this.queued, group.size, -1);
-      group.settle(this.run(group.requests));
-      await group.result.catch(() => undefined);
+      const result = this.run(group.requests);
+      await result.catch(() => undefined);
+      // The next group is sent first, so that the database works while these callers carry on.
+      if (this.groups.length > 0) setImmediate(group.settle, result);
+      else group.settle(result);
     }
     this.running = undefined;
   }
