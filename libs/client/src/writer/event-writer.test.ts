@@ -102,7 +102,7 @@ describe('delivery', () => {
     // The last of these return a promise for room, which is dropped and then rejected.
     for (let count = 0; count < 10; count++) writer.write('b', megabyte);
 
-    const message = 'It is mismatch. The writer has stopped with 1 events stored and 10 not.';
+    const message = 'It is mismatch. The writer has stopped with 1 events acknowledged and 10 not.';
     await expect(writer.flush()).rejects.toMatchObject({ code: 'mismatch', message });
     expect(() => writer.write('c')).toThrow(message);
     await expect(writer.flush()).rejects.toThrow(message);

@@ -117,7 +117,7 @@ export class Outbox {
   }
 
   #explain(refusal: RunledgerError): RunledgerError {
-    const outcome = `The writer has stopped with ${this.#acknowledged} events stored and ${this.#events.length} not.`;
+    const outcome = `The writer has stopped with ${this.#acknowledged} events acknowledged and ${this.#events.length} not.`;
     return new RunledgerError({ ...refusal.problem, detail: `${refusal.message} ${outcome}` }, { cause: refusal });
   }
 }
