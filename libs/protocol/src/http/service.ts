@@ -16,7 +16,7 @@ export type TokenView = z.infer<typeof tokenSchema>;
 
 export const authorSchema = z.object({
   kind: z.enum(['person', 'controller', 'runner', 'ledger']),
-  id: z.string().describe('The id of the token that was used, or the source that a runner is bound to.'),
+  id: z.string().describe('The id of the token that was used. For a runner, of the token that started its run.'),
   onBehalfOf: z.string().optional(),
 });
 export type Author = z.infer<typeof authorSchema>;

@@ -1,0 +1,18 @@
+import type { Author } from '@runledger/protocol';
+
+export const defaultTenant = 'default';
+
+export interface RunnerBinding {
+  taskId: string;
+  runId: string;
+  attempt: number;
+}
+
+/** Who is asking. It comes from the token and the route, never from a body. */
+export interface Caller {
+  tenant: string;
+  author: Author;
+  /** Set for a runner's token, which may write to this attempt alone. */
+  runner?: RunnerBinding;
+  idempotencyKey?: string;
+}

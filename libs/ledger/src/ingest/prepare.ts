@@ -1,0 +1,68 @@
+import type { Observation } from '@runledger/domain';
+import { checkPrpEvent, JsonDepthError, limits, maskedJson, type PrpEvent } from '@runledger/protocol';
+import { Rejection, type Answer } from '../rejection.js';
+import { observe } from './observe.js';
+
+export interface PreparedEvent {
+  /** As it was sent, so that a resend can be masked under an older version. */
+  event: PrpEvent;
+  /** Masked, canonical JSON. */
+  content: string;
+  observation: Observation | null;
+}
+
+const identityFields: ReadonlySet<string> = new Set([
+  'sourceEventId',
+  'sourceInstanceId',
+  'runId',
+  'normalizedSessionId',
+  'turnId',
+  'itemId',
+  'eventType',
+]);
+
+export const maskEvent = (event: PrpEvent, version?: number): { value: unknown; json: string } =>
+  maskedJson(event, { keep: identityFields, version });
+
+/** Validates, masks, canonicalises and extracts. It needs no state, so it is done before the task's turn is taken. */
+export function prepareEvent(value: unknown): Answer<PreparedEvent> {
+  const checked = checkPrpEvent(value);
+  if (!checked.ok)
+    return new Rejection(400, 'native_event_schema_invalid', `The event is not valid: ${checked.detail}`);
+  const { event } = checked;
+  try {
+    const { value: masked, json } = maskEvent(event);
+    // A character takes at most three bytes, so most events need no counting.
+    if (json.length * 3 > limits.eventBytes && Buffer.byteLength(json) > limits.eventBytes) {
+      return new Rejection(
+        413,
+        'event_too_large',
+        `An event may take at most ${limits.eventBytes} bytes. Split or shorten it.`,
+      );
+    }
+    // Masking replaces strings with strings, so the shape that was checked still holds.
+    return { event, content: json, observation: observe(masked as PrpEvent) };
+  } catch (error) {
+    if (error instanceof JsonDepthError) return new Rejection(400, 'json_too_deep', `${error.message}.`);
+    throw error;
+  }
+}
+
+/** Prepares each item of a request, or names the first that is refused. */
+export function prepareAll<Value, Item>(
+  values: readonly Value[],
+  prepare: (value: Value) => Answer<Item>,
+): Answer<Item[]> {
+  if (values.length === 0)
+    return new Rejection(400, 'invalid_request', 'The request is empty. Send at least one item.');
+  if (values.length > limits.requestEvents) {
+    return new Rejection(413, 'too_many_events', `A request may hold at most ${limits.requestEvents} items. Split it.`);
+  }
+  const items: Item[] = [];
+  for (const value of values) {
+    const item = prepare(value);
+    if (item instanceof Rejection) return item.at({ index: items.length });
+    items.push(item);
+  }
+  return items;
+}
