@@ -24,17 +24,9 @@ export interface Row<Value> {
   evidence: Evidence;
 }
 
-export const when = <const Value>(
-  matches: boolean,
-  reason: Reason,
-  value: Value,
-  ...evidence: Evidence
-): Row<Value> => ({
-  matches,
-  value,
-  reason,
-  evidence,
-});
+export function when<const Value>(matches: boolean, reason: Reason, value: Value, ...evidence: Evidence): Row<Value> {
+  return { matches, value, reason, evidence };
+}
 
 export const otherwise = <const Value>(reason: Reason, value: Value, ...evidence: Evidence): Row<Value> =>
   when(true, reason, value, ...evidence);
@@ -54,8 +46,10 @@ export function firstMatch<Value>(rows: readonly Row<Value>[], last: Row<Value>)
 }
 
 /** A verdict that needs no table. */
-export const because = (reason: Reason, ...evidence: Evidence): Verdict<null> =>
-  firstMatch([], refuse(true, reason, ...evidence));
+export const plainly = <const Value>(reason: Reason, value: Value, ...evidence: Evidence): Verdict<Value> =>
+  verdictOf(otherwise(reason, value, ...evidence), []);
+
+export const because = (reason: Reason, ...evidence: Evidence): Verdict<null> => plainly(reason, null, ...evidence);
 
 function verdictOf<Value>({ value, reason, evidence }: Row<Value>, passed: Reason[]): Verdict<Value> {
   return {

@@ -1,7 +1,7 @@
 import { isOutOfAutomaticRuns } from '../rules/gates.js';
 import { causeOf, isStuck, presentation } from '../rules/presentation.js';
 import { pausedBy, unfinishedDependencies } from '../rules/relations.js';
-import { firstAction } from '../rules/replacement.js';
+import { lateAction } from '../rules/replacement.js';
 import { continuation } from '../rules/run-outcome.js';
 import { statusOf } from '../rules/status.js';
 import { isLive, ownsTask } from '../state/run.js';
@@ -37,10 +37,8 @@ function followDependencies(draft: Draft): void {
   const waiting = unfinishedDependencies(task, context).length > 0;
   if (isClosed(task) || waiting === (task.dependenciesAwaited !== null)) return;
   if (waiting) {
-    draft.decide(
-      { type: 'task.dependencies_awaited', data: {} },
-      because('dependencies_blocked', task.dependenciesSet),
-    );
+    const verdict = because('dependencies_blocked', task.dependenciesSet);
+    draft.decide({ type: 'task.dependencies_awaited', data: {} }, verdict);
     return;
   }
   const verdict = because('dependencies_done', task.dependenciesSet, task.dependenciesAwaited);
@@ -52,10 +50,8 @@ function stopForPause(draft: Draft): void {
   const run = newestRun(draft.task);
   const pauser = pausedBy(draft.task, draft.context);
   if (!run || !isLive(run) || run.stop || pauser === undefined) return;
-  draft.decide(
-    { type: 'run.stop_ordered', runId: run.id, data: { pausedBy: pauser } },
-    because('task_paused', draft.task.paused),
-  );
+  const verdict = because('task_paused', draft.task.paused);
+  draft.decide({ type: 'run.stop_ordered', runId: run.id, data: { pausedBy: pauser } }, verdict);
 }
 
 /** Between attempts there is no process to wait for, so a run that is no longer wanted, or safe, ends at once. */
@@ -81,19 +77,19 @@ function reviewScheduledAttempt(draft: Draft): void {
 function reviewReplacement(draft: Draft): void {
   const { task, rules } = draft;
   const run = lastWorkingRun(task);
-  const action = run?.replaced ? firstAction(run) : null;
+  const action = run && lateAction(run);
   const onlySuccessor =
     task.debts.some((debt) => debt.cause === 'replacement_verified') && task.debts.every((debt) => debt.automatic);
   if (!action || !onlySuccessor || statusOf(rules, task) === 'blocked') return;
-  draft.setStatus(rules.policy.task.failedRunStatus, 'failure', because('late_evidence', action, run?.replaced));
+  draft.setStatus(rules.policy.task.failedRunStatus, 'failure', because('late_evidence', action, run.replaced));
 }
 
 function limitAutomaticRuns(draft: Draft): void {
   const { task, rules } = draft;
   const run = newestRun(task);
   const status = statusOf(rules, task);
-  if ((run && ownsTask(run)) || (status !== 'todo' && status !== 'in_progress') || !isOutOfAutomaticRuns(rules, task))
-    return;
+  const isIdle = !(run && ownsTask(run)) && (status === 'todo' || status === 'in_progress');
+  if (!isIdle || !isOutOfAutomaticRuns(rules, task)) return;
   draft.setStatus('in_review', 'ledger', because('automatic_runs_exhausted', ...task.debts));
 }
 
@@ -103,10 +99,9 @@ export function announceStuck(draft: Draft): void {
   const shown = presentation(rules, task, context);
   const cause = isStuck(shown) ? causeOf(shown) : null;
   if (cause === task.stuckCause) return;
-  if (cause === null) draft.decide({ type: 'task.unstuck', data: {} }, because('no_longer_stuck', ...shown.evidence));
-  else
-    draft.decide(
-      { type: 'task.stuck', data: { state: shown.value.state, cause, status: statusOf(rules, task) } },
-      shown,
-    );
+  if (cause === null) {
+    draft.decide({ type: 'task.unstuck', data: {} }, because('no_longer_stuck', ...shown.evidence));
+    return;
+  }
+  draft.decide({ type: 'task.stuck', data: { state: shown.value.state, cause, status: statusOf(rules, task) } }, shown);
 }

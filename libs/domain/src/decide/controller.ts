@@ -1,6 +1,7 @@
 import type { Author } from '@runledger/protocol';
 import type { CommandOf, ControllerFact } from '../records/command.js';
 import { finalizationFailure } from '../rules/finalization-failure.js';
+import { finalEnding } from '../rules/run-outcome.js';
 import { isFinalizing, type RunState } from '../state/run.js';
 import { findRun } from '../state/task.js';
 import { later } from '../time.js';
@@ -66,14 +67,7 @@ function fail(draft: Draft, command: CommandOf<'run.failed'>): Refusal {
 function acknowledgeStop(draft: Draft, run: RunState, command: CommandOf<'run.stop_acknowledged'>): Refusal {
   if (!run.stop) return because('stop_not_requested');
   const mark = draft.record(command);
-  if (!run.ended)
-    endAttempt(draft, run.id, {
-      mark,
-      code: 'stop_requested',
-      state: 'cancelled',
-      retryable: false,
-      source: 'observer',
-    });
+  if (!run.ended) endAttempt(draft, run.id, finalEnding(mark, 'stop_requested'));
   return undefined;
 }
 

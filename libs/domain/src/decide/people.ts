@@ -1,7 +1,8 @@
 import type { CommandOf } from '../records/command.js';
 import { pausedBy } from '../rules/relations.js';
 import { retryAdmission } from '../rules/retry.js';
-import { isLive } from '../state/run.js';
+import { finalEnding } from '../rules/run-outcome.js';
+import { isLive, ownsTask } from '../state/run.js';
 import { findRun, newestRun } from '../state/task.js';
 import { because } from '../verdict.js';
 import type { Draft, Refusal } from './draft.js';
@@ -35,7 +36,8 @@ export function answer(draft: Draft, command: CommandOf<'task.request_answered'>
 export function stop(draft: Draft, command: CommandOf<'task.stop_requested'>): Refusal {
   const mark = draft.record(command);
   const run = newestRun(draft.task);
-  if (!run || !isLive(run) || run.stop) return undefined;
+  // It also reaches a run that is being finalized or was paused, since either could still lead to another run.
+  if (!run || !ownsTask(run) || run.stop?.pausedBy === null) return undefined;
   draft.decide({ type: 'run.stop_ordered', runId: run.id, data: { pausedBy: null } }, because('stop_requested', mark));
   return undefined;
 }
@@ -50,8 +52,7 @@ export function attest(draft: Draft, command: CommandOf<'run.stop_attested'>): R
   const run = findRun(draft.task, command.runId);
   if (!run) return because('run_not_found');
   const mark = draft.record(command);
-  if (isLive(run))
-    endAttempt(draft, run.id, { mark, code: 'stop_attested', state: 'failed', retryable: false, source: 'observer' });
+  if (isLive(run)) endAttempt(draft, run.id, finalEnding(mark, 'stop_attested'));
   return undefined;
 }
 

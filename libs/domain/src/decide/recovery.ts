@@ -1,6 +1,7 @@
 import type { CommandOf } from '../records/command.js';
 import { replacement } from '../rules/replacement.js';
 import { provesStop, restartRecovery, type Sighting } from '../rules/restart.js';
+import { finalEnding } from '../rules/run-outcome.js';
 import { localStop } from '../rules/stop-proof.js';
 import { isFinalizing, isLive, type RunState } from '../state/run.js';
 import { later } from '../time.js';
@@ -48,15 +49,9 @@ function recover(draft: Draft, runId: string, seen: Sighting): void {
   if (retries) {
     scheduleAttempt(draft, runId, 'process_lost', 0, verdict);
   } else if (runnerDisposition === 'blocked') {
-    endAttempt(draft, runId, {
-      mark,
-      code: verdict.reason,
-      state: 'failed',
-      retryable: false,
-      source: 'blocked_recovery',
-    });
+    endAttempt(draft, runId, finalEnding(mark, verdict.reason, 'blocked_recovery'));
   } else if (finishes && isLive(run)) {
-    endAttempt(draft, runId, { mark, code: 'process_lost', state: 'failed', retryable: false, source: 'observer' });
+    endAttempt(draft, runId, finalEnding(mark, 'process_lost'));
   }
 }
 

@@ -1,4 +1,5 @@
 import type { CommandOf } from '../records/command.js';
+import { finalEnding } from '../rules/run-outcome.js';
 import { isLate } from '../state/run.js';
 import { findRun, type TaskState } from '../state/task.js';
 import { because } from '../verdict.js';
@@ -24,13 +25,7 @@ export function hearEvent(draft: Draft, command: CommandOf<'runner.event'>): Ref
     const code = run.errorCode ?? 'native_turn_failed';
     endAttempt(draft, run.id, { mark, code, state: data.state, retryable: false, source: 'terminal' });
   } else if (data.signal === 'invalid_authority') {
-    endAttempt(draft, run.id, {
-      mark,
-      code: 'thread_binding_mismatch',
-      state: 'failed',
-      retryable: false,
-      source: 'observer',
-    });
+    endAttempt(draft, run.id, finalEnding(mark, 'thread_binding_mismatch'));
   }
   return undefined;
 }

@@ -26,15 +26,9 @@ export function start(draft: Draft, claim: Claim): Refusal {
   if (verdict.value === null) return verdict;
 
   const resume = describeSource(resumeSource(rules, task, claim.agent, claim.toolContract));
-  const directReply = task.pending.length > 0;
+  const offer = { claim, resume, directReply: task.pending.length > 0 };
   if (recovering) {
-    const data = {
-      claim,
-      resume,
-      directReply,
-      attempt: recovering.attempt.attempt + 1,
-      generation: recovering.generation + 1,
-    };
+    const data = { ...offer, attempt: recovering.attempt.attempt + 1, generation: recovering.generation + 1 };
     draft.decide({ type: 'run.attempt_started', runId: recovering.id, data }, verdict);
   } else {
     const unclaimed = claimRefusal(draft);
@@ -42,9 +36,7 @@ export function start(draft: Draft, claim: Claim): Refusal {
     const automatic = isOwedAutomatically(task);
     const last = lastWorkingRun(task) ?? newest;
     const data = {
-      claim,
-      resume,
-      directReply,
+      ...offer,
       automatic,
       // A run that a person asked for has a budget of its own.
       attempt: 1 + (automatic ? Math.max(...task.debts.map((debt) => debt.attemptsUsed)) : 0),

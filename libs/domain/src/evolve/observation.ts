@@ -3,7 +3,7 @@ import { isLate, type RunState } from '../state/run.js';
 import type { TaskState } from '../state/task.js';
 import { markOf } from '../verdict.js';
 import { beginAction, noteEffect, receiptAction } from './actions.js';
-import { attachProcess } from './process.js';
+import { attachProcess, noteWork } from './process.js';
 import { meterUsage, setBaseline } from './usage.js';
 
 /** A late event still counts as evidence of work, of actions and of usage. It cannot save a result or start a process. */
@@ -11,12 +11,8 @@ export function observe(task: TaskState, before: RunState, entry: EntryOf<'runne
   const { data, attempt } = entry;
   const mark = markOf(entry);
   const late = isLate(before, attempt);
-  const firstOfAttempt = attempt === before.attempt.attempt && before.process.worked === null;
-  const run = {
-    ...before,
-    firstRunnerEvent: before.firstRunnerEvent ?? mark,
-    process: firstOfAttempt ? { ...before.process, worked: mark } : before.process,
-  };
+  const worked = attempt === before.attempt.attempt ? noteWork(before, mark) : before;
+  const run = { ...worked, firstRunnerEvent: before.firstRunnerEvent ?? mark };
 
   switch (data.signal) {
     case 'attached':

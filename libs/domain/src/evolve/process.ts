@@ -14,7 +14,7 @@ export const noProcess: Process = {
 /** A new process voids every earlier proof, even if the controller dies before it can record the new identity. */
 export function requestProcess(run: RunState, mark: Mark): RunState {
   const process = { ...noProcess, requested: mark, worked: run.process.worked };
-  return { ...run, process, firstProcess: run.firstProcess ?? mark };
+  return { ...run, process, firstProcess: run.firstProcess ?? mark, undone: false };
 }
 
 export function recordIdentity(run: RunState, identity: NonNullable<Process['identity']>): RunState {
@@ -27,6 +27,9 @@ export function attachProcess(run: RunState, mark: Mark): RunState {
   const requested = requestProcess(run, mark);
   return { ...requested, process: { ...requested.process, identity: run.process.identity } };
 }
+
+export const noteWork = (run: RunState, mark: Mark): RunState =>
+  run.process.worked ? run : { ...run, process: { ...run.process, worked: mark } };
 
 export function recordStop(run: RunState, entry: EntryOf<'native.local_process_stopped'>): RunState {
   const { host, processPid, processGroupId } = entry.data;

@@ -5,13 +5,15 @@ import type { TaskState } from '../state/task.js';
 import { markOf, type Mark } from '../verdict.js';
 import { noActions } from './actions.js';
 import { observe } from './observation.js';
-import { noProcess, recordIdentity, recordStop, requestProcess } from './process.js';
+import { noProcess, noteWork, recordIdentity, recordStop, requestProcess } from './process.js';
 
 export function evolveRun(task: TaskState, before: RunState | undefined, entry: RunEntry): RunState {
   if (entry.type === 'run.started') return startRun(task, entry);
   if (!before) throw new Error(`Revision ${entry.revision} of task ${task.id} belongs to a run that never started.`);
   const mark = markOf(entry);
-  const run = entry.author.kind === 'controller' ? { ...before, heard: mark } : before;
+  // A restart may be reported by a rival, whose word says nothing of the controller that holds the run.
+  const isHeard = entry.author.kind === 'controller' && entry.type !== 'native.restart_observed';
+  const run = isHeard ? { ...before, heard: mark } : before;
 
   switch (entry.type) {
     case 'runner.event':
@@ -27,7 +29,7 @@ export function evolveRun(task: TaskState, before: RunState | undefined, entry: 
     case 'run.stop_attested':
       return { ...run, process: { ...run.process, attested: mark } };
     case 'native.checkpoint_saved':
-      return { ...run, checkpoint: { ...mark, ...entry.data } };
+      return saveCheckpoint(run, entry);
     case 'native.controller_checkpoint_saved':
       return { ...run, controllerCheckpoint: mark };
     case 'native.controller_released':
@@ -106,6 +108,7 @@ function startRun(task: TaskState, entry: EntryOf<'run.started'>): RunState {
     stop: null,
     firstProcess: null,
     firstRunnerEvent: null,
+    firstOwnCheckpoint: null,
     providerWorkStarted: null,
     checkpoint: null,
     controllerCheckpoint: null,
@@ -120,22 +123,29 @@ function startRun(task: TaskState, entry: EntryOf<'run.started'>): RunState {
   };
 }
 
+function saveCheckpoint(before: RunState, entry: EntryOf<'native.checkpoint_saved'>): RunState {
+  const mark = markOf(entry);
+  const run = { ...before, checkpoint: { ...mark, ...entry.data } };
+  if (entry.data.cursor === null) return run;
+  return { ...noteWork(run, mark), firstOwnCheckpoint: run.firstOwnCheckpoint ?? mark };
+}
+
 function reportFailure(run: RunState, entry: EntryOf<'run.failed'>): RunState {
   const { providerWorkStarted: value, released } = entry.data;
   const mark = markOf(entry);
   return {
-    ...run,
+    ...(value ? noteWork(run, mark) : run),
     released: released ? mark : run.released,
     providerWorkStarted: run.providerWorkStarted?.value ? run.providerWorkStarted : { ...mark, value },
-    process: value ? { ...run.process, worked: run.process.worked ?? mark } : run.process,
   };
 }
 
 function recover(run: RunState, entry: EntryOf<'native.recovery.transition'>): RunState {
-  const { runnerDisposition, controllerGeneration, controllerId } = entry.data;
-  if (runnerDisposition === 'awaiting_runner_reattach') return { ...run, suspended: markOf(entry) };
-  if (controllerGeneration === undefined || controllerId === undefined) return run;
-  return { ...run, generation: controllerGeneration, controllerId, suspended: null };
+  const { runnerDisposition, controllerGeneration, controllerId = run.controllerId } = entry.data;
+  const mark = markOf(entry);
+  if (runnerDisposition === 'awaiting_runner_reattach') return { ...run, suspended: mark, heard: mark };
+  if (controllerGeneration === undefined) return run;
+  return { ...run, generation: controllerGeneration, controllerId, suspended: null, heard: mark };
 }
 
 function advanceFinalization(

@@ -19,6 +19,7 @@ export function finalizationFailure(
 ): Verdict<Setback> {
   const { maxFailures, retryDelayMs, contentionDelaysMs } = rules.policy.finalization;
   const failures = run.finalization.failures + 1;
+  const inWorkspace = failure.scope === 'workspace';
   const backoffMs = contentionDelaysMs[run.finalization.delaysUsed];
   const backsOff = contentionCauses.includes(failure.cause) && run.state === 'succeeded' && backoffMs !== undefined;
 
@@ -26,12 +27,7 @@ export function finalizationFailure(
     [
       ...supersessions(task, run),
       when(failures < maxFailures, 'finalization_retry_scheduled', { failures, delayMs: retryDelayMs }, failure),
-      when(
-        failure.scope === 'workspace',
-        'native_workspace_sync_out_retry_exhausted',
-        { failures, status: 'blocked' },
-        failure,
-      ),
+      when(inWorkspace, 'native_workspace_sync_out_retry_exhausted', { failures, status: 'blocked' }, failure),
       when(backsOff, 'automatic_finalization_backoff', { failures: 0, delayMs: backoffMs ?? 0 }, failure),
     ],
     otherwise('native_finalization_retry_exhausted', { failures, status: 'in_review' }, failure),

@@ -17,6 +17,7 @@ const again: Arbitration = { status: 'in_progress', cause: 'ledger', again: true
 export function arbitrate(rules: Rules, task: TaskState, context: Context, run: RunState): Verdict<Arbitration> {
   const { result, ended } = run;
   const complete = isComplete(task, run);
+  const waits = unfinishedDependencies(task, context).length > 0;
   const input = task.debts.find(isInput);
   const needsPerson = result !== null && (result.humanAttentionRequests > 0 || result.disposition === 'needs_review');
   const yielded = result?.disposition === 'yielded';
@@ -27,12 +28,7 @@ export function arbitrate(rules: Rules, task: TaskState, context: Context, run: 
       when(hasFailed(run), 'run_failed', set(rules.policy.task.failedRunStatus, 'failure'), ended),
       when(run.state === 'cancelled' && !complete, 'cancellation_run_only', null, run.stop, ended),
       when(task.requests.length > 0, 'governed_gate_pending', set('in_review'), ...task.requests),
-      when(
-        unfinishedDependencies(task, context).length > 0,
-        'durable_dependency_blocker_bound',
-        set('blocked', 'dependency'),
-        task.dependenciesSet,
-      ),
+      when(waits, 'durable_dependency_blocker_bound', set('blocked', 'dependency'), task.dependenciesSet),
       when(input !== undefined, 'input_pending', set('in_progress'), input),
       when(complete, 'completion_claim_policy_accepted', set('done', 'agent'), result, ended),
       when(needsPerson, 'actionable_attention_pending', set('in_review', 'agent'), result),

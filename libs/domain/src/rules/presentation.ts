@@ -5,9 +5,9 @@ import { hasFailed, isExhausted, isFinalizing, ownsTask, type RunState } from '.
 import { isClosed, lastWorkingRun, newestRun, type TaskState } from '../state/task.js';
 import { later, type Time } from '../time.js';
 import { firstMatch, otherwise, when, type Row, type Verdict } from '../verdict.js';
-import { dueAt, startGates } from './gates.js';
+import { dueAt, dueCause, startGates } from './gates.js';
 import { pausedBy, unfinishedDependencies } from './relations.js';
-import { retryAdmission } from './retry.js';
+import { retryAdmission, type Admission } from './retry.js';
 import { isBlockedByPerson, statusOf } from './status.js';
 import { stopBasis, stopEvidence } from './stop-proof.js';
 
@@ -36,52 +36,27 @@ export function presentation(rules: Rules, task: TaskState, context: Context): V
   const retry = retryAdmission(rules, task, context);
   const gated = (reason: Reason, shown: Presentation): Row<Presentation> =>
     when(gate.reason === reason, reason, shown, ...gate.evidence);
-  const dependency = unfinishedDependencies(task, context)[0];
+  const [dependency] = unfinishedDependencies(task, context);
   const status = statusOf(rules, task);
-  const waitsForEdit = isBlockedByPerson(task) || retry.reason === 'saved_result_retry_disabled';
-  const failed: Presentation = {
-    state: 'failed',
-    next: { actor: 'user', action: retry.value?.joins === false ? 'retry' : waitsForEdit ? 'set_status' : 'message' },
-  };
-  const parked = { ...asks(task.status.cause === 'person' ? 'set_status' : 'message'), cause: task.status.reason };
+  const cause = task.status.reason;
+  const parked = { ...asks(task.status.cause === 'person' ? 'set_status' : 'message'), cause };
 
   return firstMatch<Presentation>(
     [
-      when(isClosed(task), 'task_closed', { state: 'resolved', next: null, cause: task.status.reason }, task.status),
+      when(isClosed(task), 'task_closed', { state: 'resolved', next: null, cause }, task.status),
       ...(run ? [finishingRecovery(run)] : []),
       ...needsPerson(rules, task, context, gate),
       ...(run ? inHand(run) : []),
       gated('gates_open', working('start_run')),
       gated('workspace_busy', waitsForWorkspace(context)),
       when(retry.reason === 'workspace_busy', 'workspace_busy', waitsForWorkspace(context), ...retry.evidence),
-      when(
-        dependency !== undefined,
-        'dependencies_blocked',
-        waitsFor(dependency?.id),
-        task.dependenciesSet,
-        task.dependenciesAwaited,
-      ),
-      gated('not_due', {
-        state: 'retry_scheduled',
-        next: { actor: 'controller', action: 'start_run', dueAt: dueAt(task) },
-        cause: run?.nextAttempt?.reason ?? task.debts[0]?.cause,
-      }),
-      when(
-        run !== undefined && isExhausted(run),
-        'native_finalization_retry_exhausted',
-        { ...failed, cause: run?.finalization.reason },
-        run?.finalization,
-      ),
-      when(run !== undefined && hasFailed(run), 'run_failed', { ...failed, cause: run?.failure?.code }, run?.ended),
+      when(dependency !== undefined, 'dependencies_blocked', waitsFor(dependency?.id), task.dependenciesSet),
+      gated('not_due', scheduled(task)),
+      ...(run ? failures(task, run, retry) : []),
       when(status === 'in_review' || status === 'blocked', 'task_blocked', parked, task.status),
       gated('action_outcome_unknown', asks('message')),
     ],
-    otherwise(
-      'awaiting_input',
-      { state: 'resolved', next: { actor: 'user', action: 'message' }, cause: idleCause(run) },
-      task.status,
-      run?.finalization,
-    ),
+    otherwise('awaiting_input', idle(run), task.status, run?.finalization),
   );
 }
 
@@ -94,33 +69,37 @@ function finishingRecovery(run: RunState): Row<Presentation> {
 
 function needsPerson(rules: Rules, task: TaskState, context: Context, gate: Verdict<unknown>): Row<Presentation>[] {
   const [request] = task.requests;
+  const asked = request?.kind === 'approval' ? 'approval_open' : 'question_open';
   const pauser = pausedBy(task, context);
   const run = lastWorkingRun(task);
-  const attest = asks('attest', { runId: run?.id });
-  const silence = run && silentFrom(rules, run);
-  const atRest = run === undefined || run.state !== 'running';
-  const wanted = task.debts.length > 0 && gate.reason === 'process_stop_unproven';
-  const unprovenFailure = run !== undefined && hasFailed(run) && !ownsTask(run) && stopBasis(run, 'by_person') === null;
+  const atRest = run?.state !== 'running';
   const cancelled = unfinishedDependencies(task, context).some((dependency) => dependency.state === 'cancelled');
 
   return [
-    when(
-      request !== undefined,
-      request?.kind === 'approval' ? 'approval_open' : 'question_open',
-      asks('answer', { requestId: request?.id }),
-      request,
-    ),
-    when(
-      pauser !== undefined,
-      'task_paused',
-      asks('resume', pauser === task.id ? {} : { taskId: pauser }),
-      task.paused,
-    ),
-    when(silence !== undefined && silence <= context.now, 'controller_silent', attest, run?.heard),
-    when(wanted || unprovenFailure, 'process_stop_unproven', attest, run && stopEvidence(run), run?.ended),
+    when(request !== undefined, asked, asks('answer', { requestId: request?.id }), request),
+    when(pauser !== undefined, 'task_paused', asks('resume', task.paused ? {} : { taskId: pauser }), task.paused),
+    ...(run ? needsAttestation(rules, task, context, run, gate) : []),
     when(task.assignee === null, 'task_unassigned', asks('assign'), task.assigned),
     when(atRest && task.cycle?.checked === true, 'dependency_cycle', asks('edit_dependencies'), task.cycle),
     when(atRest && cancelled, 'dependency_cancelled', asks('edit_dependencies'), task.dependenciesSet),
+  ];
+}
+
+/** A missing stop proof matters once a run is owed, or when it keeps a failed run from being retried. */
+function needsAttestation(
+  rules: Rules,
+  task: TaskState,
+  { now }: Context,
+  run: RunState,
+  gate: Verdict<unknown>,
+): Row<Presentation>[] {
+  const attest = asks('attest', { runId: run.id });
+  const silence = silentFrom(rules, run);
+  const holdsRun = task.debts.length > 0 && gate.reason === 'process_stop_unproven';
+  const holdsRetry = hasFailed(run) && !ownsTask(run) && stopBasis(run, 'by_person') === null;
+  return [
+    when(silence !== undefined && silence <= now, 'controller_silent', attest, run.heard),
+    when(holdsRun || holdsRetry, 'process_stop_unproven', attest, stopEvidence(run), run.ended),
   ];
 }
 
@@ -139,9 +118,26 @@ function waitsForWorkspace({ workspace }: Context): Presentation {
   };
 }
 
-function idleCause(run: RunState | undefined): Reason | null {
+const scheduled = (task: TaskState): Presentation => ({
+  state: 'retry_scheduled',
+  next: { actor: 'controller', action: 'start_run', dueAt: dueAt(task) },
+  cause: dueCause(task),
+});
+
+function failures(task: TaskState, run: RunState, retry: Verdict<Admission>): Row<Presentation>[] {
+  const waitsForEdit = isBlockedByPerson(task) || retry.reason === 'saved_result_retry_disabled';
+  const action = retry.value?.joins === false ? 'retry' : waitsForEdit ? 'set_status' : 'message';
+  const failed = (cause?: string | null): Presentation => ({ state: 'failed', next: { actor: 'user', action }, cause });
+  return [
+    when(isExhausted(run), 'native_finalization_retry_exhausted', failed(run.finalization.reason), run.finalization),
+    when(hasFailed(run), 'run_failed', failed(run.failure?.code), run.ended),
+  ];
+}
+
+function idle(run: RunState | undefined): Presentation {
   const reason = run?.finalization.reason;
-  return reason === 'board_response_waiting' || reason === 'cancellation_run_only' ? reason : null;
+  const cause = reason === 'board_response_waiting' || reason === 'cancellation_run_only' ? reason : null;
+  return { state: 'resolved', next: { actor: 'user', action: 'message' }, cause };
 }
 
 /** When a running run's controller counts as silent, unless it is heard from first. */

@@ -2,7 +2,7 @@ import type { FactData } from '@runledger/protocol';
 import type { Context } from '../context.js';
 import type { Rules } from '../rules.js';
 import type { RunState } from '../state/run.js';
-import { isReassigned, newestRun, type TaskState } from '../state/task.js';
+import { isReassigned, type TaskState } from '../state/task.js';
 import { firstMatch, isAfter, otherwise, refuse, type Mark, type Verdict } from '../verdict.js';
 import { unfinishedDependencies } from './relations.js';
 import { isOutOfAttempts } from './run-outcome.js';
@@ -21,6 +21,7 @@ export function replacement(
   const { provider, replacement: policy } = rules.policy;
   const stopped = localStop(run);
   const permanent = run.failure !== null && provider.permanentCodes.includes(run.failure.originalCode);
+  const successor = run.replaced ?? task.runs.find((other) => isAfter(other.started, run.started))?.started;
   const action = firstAction(run);
 
   return firstMatch<'verified' | null>(
@@ -29,12 +30,7 @@ export function replacement(
       refuse(run.failure === null, 'replacement_run_not_failed', run.ended ?? run.started),
       refuse(permanent, 'replacement_permanent_failure', run.ended),
       refuse(run.result !== null, 'replacement_result_saved', run.result),
-      refuse(
-        run.replaced !== null || newestRun(task) !== run,
-        'replacement_successor_exists',
-        run.replaced,
-        newestRun(task)?.started,
-      ),
+      refuse(successor !== undefined, 'replacement_successor_exists', successor),
       refuse(isOutOfAttempts(rules, run), 'native_session_retry_exhausted', run.attempt),
       refuse(!policy.drivers.includes(inventory.driver), 'replacement_driver_not_allowed', inventory),
       refuse(stopped === null, 'process_stop_unproven', stopEvidence(run)),
@@ -44,7 +40,7 @@ export function replacement(
       refuse(!agreesWithLog(run, inventory), 'inventory_mismatch', inventory),
       refuse(task.requests.length > 0, 'governed_gate_pending', ...task.requests),
       refuse(isReassigned(task, run), 'task_reassigned', task.assigned),
-      refuse(!holdsBlockReceipt(task, run), 'block_receipt_void', task.status, task.dependenciesSet),
+      refuse(!holdsBlockReceipt(task), 'block_receipt_void', task.status, task.dependenciesSet),
       refuse(unfinishedDependencies(task, context).length > 0, 'dependencies_blocked', task.dependenciesSet),
       refuse(task.automaticRuns >= rules.policy.task.maxAutomaticRuns, 'automatic_runs_exhausted', run.started),
     ],
@@ -53,8 +49,11 @@ export function replacement(
 }
 
 /** Anything but text, reasoning, usage and completion calls with exactly one receipt. */
-export const firstAction = ({ actions }: RunState): Mark | null =>
+const firstAction = ({ actions }: RunState): Mark | null =>
   actions.firstOther ?? actions.completions.find((call) => call.receipts !== 1) ?? null;
+
+/** An action that showed up after its turn was verified as text. */
+export const lateAction = (run: RunState): Mark | null => (run.replaced ? firstAction(run) : null);
 
 function agreesWithLog(run: RunState, { calls, driver, providerSessionId, providerTurnId }: Inventory): boolean {
   const logged = run.actions.completions;
@@ -68,6 +67,6 @@ function agreesWithLog(run: RunState, { calls, driver, providerSessionId, provid
   );
 }
 
-/** The status is still the one that this run's failure set, and no dependency was edited since. */
-const holdsBlockReceipt = (task: TaskState, run: RunState): boolean =>
-  task.status.cause === 'failure' && isAfter(task.status, run.ended) && !isAfter(task.dependenciesSet, task.status);
+/** The status is still the one that the newest run's failure set, and no dependency was edited since. */
+const holdsBlockReceipt = (task: TaskState): boolean =>
+  task.status.cause === 'failure' && !isAfter(task.dependenciesSet, task.status);

@@ -2,7 +2,7 @@ import type { Resume } from '@runledger/protocol';
 import type { Rules } from '../rules.js';
 import { isLive, ownCheckpoint, type RunState } from '../state/run.js';
 import { missingSession, newestRun, type TaskState } from '../state/task.js';
-import { firstMatch, otherwise, revisionsOf, when, type Verdict } from '../verdict.js';
+import { firstMatch, otherwise, plainly, revisionsOf, when, type Verdict } from '../verdict.js';
 
 export interface Source {
   run: RunState | undefined;
@@ -21,8 +21,11 @@ export function resumeSource(
   const newest = newestRun(task);
   const recovering = newest?.nextAttempt ? newest : undefined;
   if (recovering && ownCheckpoint(recovering)) {
-    const own = { run: recovering, usable: true, skipped: [] };
-    return firstMatch<Source>([], otherwise('exact_checkpoint_resume', own, recovering.checkpoint));
+    return plainly<Source>(
+      'exact_checkpoint_resume',
+      { run: recovering, usable: true, skipped: [] },
+      recovering.checkpoint,
+    );
   }
   const window = task.runs
     .filter((run) => run.claim.agent === agent && run !== recovering)
@@ -46,7 +49,7 @@ const isUnstartedFollowUp = (run: RunState): boolean =>
   // A result is a runner event, so this also rules out a saved result.
   run.firstRunnerEvent === null &&
   run.controllerCheckpoint === null &&
-  run.checkpoint?.cursor === null;
+  run.firstOwnCheckpoint === null;
 
 const isSameSession = ({ checkpoint: a }: RunState, { checkpoint: b }: RunState): boolean =>
   a?.backend === b?.backend && a?.driver === b?.driver && a?.providerSessionId === b?.providerSessionId;
@@ -67,10 +70,11 @@ function usability(
   toolContract: string | null,
 ): Verdict<Source> {
   const unusable = { run, skipped, usable: false };
-  if (!run) return firstMatch<Source>([], otherwise('no_prior_run', unusable));
+  if (!run) return plainly<Source>('no_prior_run', unusable);
   const saved = ownCheckpoint(run) ?? run.controllerCheckpoint;
   const missing = missingSession(task, run.checkpoint?.providerSessionId);
   const reason = skipped.length > 0 ? 'unstarted_follow_ups_skipped' : 'source_checkpointed';
+  const proofs = skipped.map((followUp) => followUp.providerWorkStarted);
 
   return firstMatch<Source>(
     [
@@ -81,13 +85,7 @@ function usability(
       when(run.claim.toolContract !== toolContract, 'tool_contract_changed', unusable, run.started),
       when(missing !== undefined, 'provider_session_missing', unusable, missing),
     ],
-    otherwise(
-      reason,
-      { run, skipped, usable: true },
-      saved,
-      run.ended,
-      ...skipped.map((one) => one.providerWorkStarted),
-    ),
+    otherwise(reason, { run, skipped, usable: true }, saved, run.ended, ...proofs),
   );
 }
 

@@ -77,6 +77,8 @@ export interface RunState {
   process: Process;
   firstProcess: Mark | null;
   firstRunnerEvent: Mark | null;
+  /** The first checkpoint with a cursor. It shows progress even if a later checkpoint has none. */
+  firstOwnCheckpoint: Mark | null;
   /** Null until a controller says. Once true it stays true. */
   providerWorkStarted: (Mark & { value: boolean }) | null;
   checkpoint: (Mark & Checkpoint) | null;
@@ -114,7 +116,7 @@ export const ownCheckpoint = (run: RunState): (Mark & Checkpoint) | null =>
 export const unknownAction = (run: RunState): Mark | null => run.actions.open[0] ?? run.actions.untracked;
 
 export const providerWork = (run: RunState): Mark | null =>
-  run.firstRunnerEvent ?? ownCheckpoint(run) ?? (run.providerWorkStarted?.value ? run.providerWorkStarted : null);
+  run.firstRunnerEvent ?? run.firstOwnCheckpoint ?? (run.providerWorkStarted?.value ? run.providerWorkStarted : null);
 
 /** An event from an attempt that is over. It is kept as evidence, and settles nothing. */
 export const isLate = (run: RunState, attempt: number): boolean =>

@@ -95,6 +95,10 @@ export const newestRun = (task: TaskState): RunState | undefined => task.runs.at
 /** The newest run that could have done anything: one that was cancelled at the last gate hides nothing behind it. */
 export const lastWorkingRun = (task: TaskState): RunState | undefined => task.runs.findLast((run) => !run.undone);
 
+/** The working run before the newest run. */
+export const predecessor = (task: TaskState): RunState | undefined =>
+  task.runs.slice(0, -1).findLast((run) => !run.undone);
+
 export const findRun = (task: TaskState, id: string): RunState | undefined =>
   task.runs.findLast((run) => run.id === id);
 

@@ -3,7 +3,7 @@ import type { Context } from '../context.js';
 import { decide } from '../decide/decide.js';
 import { tick } from '../records/command.js';
 import type { Rules } from '../rules.js';
-import { dueAt, startGates } from '../rules/gates.js';
+import { dueAt, dueCause, startGates } from '../rules/gates.js';
 import { silentFrom } from '../rules/presentation.js';
 import { isFinalizing, type RunState } from '../state/run.js';
 import { newestRun, type TaskState } from '../state/task.js';
@@ -19,27 +19,15 @@ export function pendingWork(rules: Rules, recorded: TaskState, context: Context)
   const held = ({ id, generation, controllerId }: RunState) => ({ runId: id, generation, controllerId });
   if (run && isFinalizing(run)) {
     const { dueAt: due, at, reason } = run.finalization;
-    const work = {
-      taskId: task.id,
-      agent: run.claim.agent,
-      reason: reason ?? 'finalization_pending',
-      dueAt: due ?? at,
-    };
-    return { kind: 'finalization', ...work, ...held(run) };
+    const work = { taskId: task.id, agent: run.claim.agent, reason: reason ?? 'finalization_pending' };
+    return { kind: 'finalization', ...work, dueAt: due ?? at, ...held(run) };
   }
+  const { assignee: agent } = task;
   const due = dueAt(task);
-  const cause = run?.nextAttempt?.reason ?? task.debts.find((debt) => debt.dueAt === due)?.cause;
-  if (due === undefined || cause === undefined || task.assignee === null) return null;
-  const gate = startGates(rules, task, { ...context, now: due }, task.assignee);
-  if (gate.value === null) return null;
-  return {
-    kind: 'run',
-    taskId: task.id,
-    agent: task.assignee,
-    reason: cause,
-    dueAt: due,
-    ...(run?.nextAttempt && held(run)),
-  };
+  const reason = dueCause(task);
+  if (due === undefined || reason === undefined || agent === null) return null;
+  if (startGates(rules, task, { ...context, now: due }, agent).value === null) return null;
+  return { kind: 'run', taskId: task.id, agent, reason, dueAt: due, ...(run?.nextAttempt && held(run)) };
 }
 
 /** When the task next needs a tick, or its view changes by itself. Null for a task that only a new record can move. */
