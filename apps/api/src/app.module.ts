@@ -1,0 +1,50 @@
+import { Module, type DynamicModule } from '@nestjs/common';
+import { APP_FILTER } from '@nestjs/core';
+import { CqrsModule } from '@nestjs/cqrs';
+import { Ledger, RunnerTokens } from '@runledger/ledger';
+import { Pool } from 'pg';
+import type { Logger } from 'pino';
+import { runHandlers } from './features/runs.js';
+import { serviceHandlers } from './features/service.js';
+import { taskHandlers } from './features/tasks.js';
+import { tokenHandlers } from './features/tokens.js';
+import { Authenticator } from './http/authenticator.js';
+import { ProblemFilter } from './http/problems.js';
+import { Router } from './http/router.js';
+import { Waits } from './http/waits.js';
+import { LOGGER } from './injection.js';
+
+/** What `serve` opens before Nest starts, and closes after it has stopped. */
+export interface Resources {
+  ledger: Ledger;
+  pool: Pool;
+  runnerTokens: RunnerTokens;
+  logger: Logger;
+}
+
+@Module({
+  imports: [CqrsModule.forRoot()],
+  providers: [
+    Router,
+    Authenticator,
+    Waits,
+    { provide: APP_FILTER, useClass: ProblemFilter },
+    ...serviceHandlers,
+    ...tokenHandlers,
+    ...taskHandlers,
+    ...runHandlers,
+  ],
+})
+export class AppModule {
+  static using({ ledger, pool, runnerTokens, logger }: Resources): DynamicModule {
+    return {
+      module: AppModule,
+      providers: [
+        { provide: Ledger, useValue: ledger },
+        { provide: Pool, useValue: pool },
+        { provide: RunnerTokens, useValue: runnerTokens },
+        { provide: LOGGER, useValue: logger },
+      ],
+    };
+  }
+}

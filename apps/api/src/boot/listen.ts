@@ -1,0 +1,70 @@
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import { SetupError } from '@runledger/postgres';
+import { limits } from '@runledger/protocol';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { AppModule, type Resources } from '../app.module.js';
+import { sendFailure } from '../http/problems.js';
+import { Waits } from '../http/waits.js';
+import { nestLogger } from './logger.js';
+
+const drainMs = 10_000;
+const sweepMs = 25;
+/** One character of an id takes up to nine in a URL. */
+const maxParamLength = limits.idLength * 9;
+
+export async function listen(
+  resources: Resources,
+  { host, port }: { host: string; port: number },
+): Promise<{ url: string; close(): Promise<void> }> {
+  const { logger } = resources;
+  const adapter = new FastifyAdapter({
+    bodyLimit: limits.requestBytes,
+    requestTimeout: 120_000,
+    return503OnClosing: false,
+    routerOptions: { maxParamLength },
+    frameworkErrors: (error: Error, _request: FastifyRequest, reply: FastifyReply) => sendFailure(reply, error, logger),
+  });
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares its plain options as a class
+  const app = await NestFactory.create<NestFastifyApplication>(AppModule.using(resources), adapter, {
+    logger: nestLogger(logger),
+    bodyParser: false,
+    abortOnError: false,
+  });
+  const server = app.getHttpServer();
+
+  const close = async (): Promise<void> => {
+    app.get(Waits).endAll();
+    // A connection that was busy when closing began would otherwise be kept alive for its next request.
+    const sweep = setInterval(() => server.closeIdleConnections(), sweepMs);
+    const deadline = setTimeout(() => server.closeAllConnections(), drainMs);
+    await adapter.close();
+    clearInterval(sweep);
+    clearTimeout(deadline);
+    await app.close();
+  };
+
+  try {
+    await app.init();
+    await adapter
+      .getInstance()
+      .listen({ host, port })
+      .catch((error: unknown) => {
+        throw new SetupError(
+          `Runledger cannot listen on ${host}, port ${port}: ${String(error)}. Choose another with --port or --host.`,
+        );
+      });
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { url: urlOf(app), close };
+}
+
+/** A server on every address is reached on loopback. */
+function urlOf(app: NestFastifyApplication): string {
+  const address = app.getHttpServer().address();
+  if (address === null || typeof address === 'string') throw new Error('The server has no TCP address.');
+  const host = address.address === '0.0.0.0' || address.address === '::' ? '127.0.0.1' : address.address;
+  return `http://${host.includes(':') ? `[${host}]` : host}:${address.port}`;
+}

@@ -1,0 +1,23 @@
+import type { LoggerService } from '@nestjs/common';
+import { destination, pino, type Logger } from 'pino';
+
+/** A database error also carries the row or statement that failed, which may hold users' content. */
+function describeError(error: unknown): object {
+  if (!(error instanceof Error)) return { type: typeof error };
+  return {
+    type: error.name,
+    code: 'code' in error ? error.code : undefined,
+    message: error.message,
+    stack: error.stack,
+  };
+}
+
+/** Logs go to stderr. They never hold a header, a query string or a body. */
+export const createLogger = (): Logger =>
+  pino({ level: process.env.RUNLEDGER_LOG_LEVEL ?? 'info', serializers: { err: describeError } }, destination(2));
+
+export const nestLogger = (logger: Logger): LoggerService => ({
+  log: (message: unknown) => logger.debug(String(message)),
+  warn: (message: unknown) => logger.warn(String(message)),
+  error: (err: unknown) => logger.error({ err }, typeof err === 'string' ? err : 'Nest failed'),
+});

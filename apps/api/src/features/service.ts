@@ -1,0 +1,44 @@
+import { engineVersion } from '@runledger/domain';
+import { openTail } from '@runledger/ledger';
+import { Handles, LedgerHandler, type Call, type Reply } from '../http/call.js';
+import { openApiDocument } from '../http/openapi.js';
+
+@Handles('health')
+class Health {
+  execute(): Reply<'health'> {
+    return Promise.resolve({ status: 'ok' });
+  }
+}
+
+@Handles('ready')
+class Ready extends LedgerHandler {
+  async execute(): Reply<'ready'> {
+    await this.ledger.log.lastPosition();
+    return { status: 'ok' };
+  }
+}
+
+@Handles('openApi')
+class OpenApi {
+  private document: Record<string, unknown> | undefined;
+
+  execute(): Reply<'openApi'> {
+    return Promise.resolve((this.document ??= openApiDocument()));
+  }
+}
+
+@Handles('getRules')
+class GetRules extends LedgerHandler {
+  execute(): Reply<'getRules'> {
+    return Promise.resolve({ ...this.ledger.rules.current, engine: engineVersion });
+  }
+}
+
+@Handles('tail')
+class Tail extends LedgerHandler {
+  execute({ caller, query, lastEventId, signal }: Call<'tail'>): Reply<'tail'> {
+    return openTail(this.ledger, caller.tenant, { ...query, after: lastEventId ?? query.after }, signal());
+  }
+}
+
+export const serviceHandlers = [Health, Ready, OpenApi, GetRules, Tail];

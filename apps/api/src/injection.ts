@@ -1,0 +1,2 @@
+/** pino's Logger is only a type, so it needs a token to be injected by. */
+export const LOGGER = Symbol('Logger');
