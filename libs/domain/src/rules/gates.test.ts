@@ -1,0 +1,429 @@
+import { describe, expect, it } from '@jest/globals';
+import {
+  acknowledgeStop,
+  anotherAttempt,
+  assign,
+  awaitsReply,
+  begin,
+  blocked,
+  claim,
+  crashed,
+  dependency,
+  dependsOn,
+  fail,
+  failInBootstrap,
+  failsToFinalizeThrice,
+  finalizeFails,
+  finalizes,
+  finalizing,
+  finish,
+  given,
+  identify,
+  inventory,
+  message,
+  output,
+  parentPaused,
+  pause,
+  policy,
+  processStopped,
+  requestProcess,
+  resume,
+  retry,
+  running,
+  Scene,
+  setStatus,
+  spawn,
+  start,
+  starts,
+  stop,
+  task,
+  terminal,
+  timer,
+  times,
+  wait,
+  waitMs,
+  working,
+  workspaceHeld,
+  yielded,
+  type Step,
+} from '../testing/index.js';
+
+const refusedAtDispatch = (reason: string, finalized = 'cancellation_run_only') => [
+  `run.dispatch_refused: ${reason}`,
+  `run.ended cancelled: ${reason}`,
+  `run.finalized: ${finalized}`,
+];
+
+describe('a task is owed a run', () => {
+  const idle = [running, finish(awaitsReply)];
+
+  it('once it is assigned, and starting makes it in_progress', () => {
+    const scene = given(task())
+      .when(start())
+      .expect(...starts('r1'));
+    expect(scene.decided('run.started')).toEqual({
+      claim: claim('r1'),
+      resume: { runId: null, usable: false, reason: 'no_prior_run', skipped: [], evidence: [] },
+      directReply: false,
+      automatic: false,
+      attempt: 1,
+      generation: 1,
+      stopBasis: null,
+      workspaceClaim: null,
+    });
+  });
+
+  it('when it is assigned later', () => {
+    given(task({ assignee: null }), assign('coder'))
+      .when(start())
+      .expect(...starts('r1'));
+  });
+
+  it('when it is assigned to another agent, who alone is offered its messages', () => {
+    const scene = given(idle, message(), assign('writer'));
+    scene.when(start('r2')).refuses('task_reassigned');
+    scene.when(start('r2', { agent: 'writer' })).expect('run.started r2: gates_open');
+    expect(scene.cited(scene.run.attempt.offered.map(({ revision }) => revision))).toEqual(['task.message_sent']);
+  });
+
+  it('when a person sets it to todo', () => {
+    given(idle, setStatus('todo'))
+      .when(start('r2'))
+      .expect(...starts('r2'));
+  });
+
+  it('when it gets a message', () => {
+    given(idle, message()).when(start('r2')).expect('run.started r2: gates_open');
+  });
+
+  it('when its last dependency finishes', () => {
+    given(idle, dependsOn('open'), dependency('done'))
+      .when(start('r2'))
+      .expect('task.dependencies_finished: dependencies_done', 'run.started r2: gates_open');
+  });
+
+  it.each<[string, Step]>([
+    ['nothing happens', []],
+    ['it is assigned to the same agent again', assign('coder')],
+    ['a person sets it to in_progress', setStatus('in_progress')],
+    ['a person sets it to in_review', setStatus('in_review')],
+    ['a Pause that interrupted nothing is lifted', [pause(), resume()]],
+    ['it gains a dependency that is already done', dependsOn('done')],
+  ])('but not when %s', (_, step) => {
+    given(idle, step).when(start('r2')).refuses('nothing_owed');
+  });
+
+  it('only once, however many reasons it had', () => {
+    given(task(), message(), setStatus('todo'), working(), finish(awaitsReply))
+      .when(start('r2'))
+      .refuses('nothing_owed');
+  });
+
+  it('no longer for an automatic reason once a person asks for review', () => {
+    given(running, finish(yielded), setStatus('in_review')).when(start('r2')).refuses('nothing_owed');
+    given(idle, message(), setStatus('in_review'))
+      .when(start('r2'))
+      .expect(...starts('r2'));
+  });
+
+  it('no longer once it has been closed', () => {
+    given(task(), setStatus('cancelled'), setStatus('in_progress')).when(start()).refuses('nothing_owed');
+  });
+});
+
+describe('the gates of a start', () => {
+  it.each<[string, Step]>([
+    ['task_closed', [task(), setStatus('done')]],
+    ['task_closed', [task(), setStatus('cancelled')]],
+    ['task_unassigned', task({ assignee: null })],
+    ['task_reassigned', task({ assignee: 'writer' })],
+    ['task_paused', [task(), pause()]],
+    ['task_paused', [task(), parentPaused(true)]],
+    ['run_active', [running, message()]],
+    ['run_active', [task(), finalizing(), message()]],
+    ['run_active', [task(), finalizing(), finalizeFails(), message()]],
+    ['process_stop_unproven', [running, fail(), message()]],
+    ['dependencies_blocked', [task(), dependsOn('open')]],
+    ['dependencies_blocked', [task(), dependsOn('cancelled')]],
+    ['task_blocked', [task(), setStatus('blocked')]],
+    ['task_blocked', crashed],
+    ['nothing_owed', [task(), stop()]],
+    ['not_due', [task(), start(), failInBootstrap(), waitMs(29_999)]],
+    ['automatic_runs_exhausted', [policy({ task: { maxAutomaticRuns: 0 } }), running, finish(yielded)]],
+    ['workspace_busy', [task({ workspace: 'repo' }), workspaceHeld()]],
+  ])('refuse with %s (case %#)', (reason, history) => {
+    expect(given(history).when(start('r2')).outcome.refusal?.reason).toBe(reason);
+  });
+
+  it('are checked in order', () => {
+    const { refusal } = given(running, finish(yielded), workspaceHeld()).when(start('r2')).outcome;
+    expect([...(refusal?.passed ?? []), refusal?.reason]).toEqual([
+      'task_closed',
+      'task_unassigned',
+      'task_reassigned',
+      'task_paused',
+      'run_active',
+      'process_stop_unproven',
+      'dependencies_blocked',
+      'task_blocked',
+      'nothing_owed',
+      'not_due',
+      'automatic_runs_exhausted',
+      'action_outcome_unknown',
+      'late_evidence',
+      'workspace_busy',
+    ]);
+  });
+
+  it('let exactly one of two starts through', () => {
+    given(task(), start('r1'))
+      .when(start('r2'))
+      .refuses('run_active')
+      .shows({ runs: ['r1 running'] });
+  });
+
+  it('admit the next run once the last was cancelled, with no lock to clear', () => {
+    given(task(), start(), stop(), acknowledgeStop, message()).when(start('r2')).expect('run.started r2: gates_open');
+  });
+
+  it('take a dependency that could not be read as not done', () => {
+    given(dependency('done'), task({ blockedBy: ['t0', 'unread'] }))
+      .when(start())
+      .refuses('dependencies_blocked');
+  });
+
+  it('hold automatic work, but not a message, behind an action with no receipt', () => {
+    given(running, begin(), processStopped(), terminal('cancelled'), dependsOn('open'), dependency('done'), timer)
+      .when(start('r2'))
+      .refuses('action_outcome_unknown')
+      .shows({ presentation: 'waiting_for_user: action_outcome_unknown', next: { actor: 'user', action: 'message' } })
+      .given(message())
+      .when(start('r2'))
+      .expect('run.started r2: gates_open');
+  });
+
+  it('ask no receipts of a run that succeeded', () => {
+    given(running, begin(), finish(yielded)).when(start('r2')).expect('run.started r2: gates_open');
+  });
+});
+
+describe('a block', () => {
+  it('that a person set is lifted only by a status edit', () => {
+    const scene = given(task(), setStatus('blocked'), message());
+    scene.when(start()).refuses('task_blocked');
+    scene.given(setStatus('in_progress')).when(start()).expect('run.started r1: gates_open');
+  });
+
+  it.each<[string, Step]>([
+    ['a failure', crashed],
+    ['the agent', [running, finish(blocked)]],
+  ])('that %s set opens to a message, and the status changes when the run starts', (_, history) => {
+    given(history, assign('writer'), assign('coder'))
+      .when(start('r2'))
+      .refuses('task_blocked')
+      .given(message())
+      .shows({ status: 'blocked' })
+      .when(start('r2'))
+      .expect(...starts('r2'));
+  });
+
+  it('is not opened by a message from before it', () => {
+    given(task(), finalizing(), message(), failsToFinalizeThrice('disk_full', 'workspace'))
+      .when(start('r2'))
+      .refuses('task_blocked');
+  });
+
+  it('that the policy shows as in_review still holds automatic work', () => {
+    const inReview = policy({ task: { failedRunStatus: 'in_review' } });
+    const scene = given(inReview, crashed).when(start('r2')).refuses('nothing_owed');
+    scene.given(dependsOn('open'), dependency('done'), timer).when(start('r2')).refuses('task_blocked');
+    scene
+      .given(assign('writer'))
+      .when(start('r2', { agent: 'writer' }))
+      .expect(...starts('r2'));
+  });
+});
+
+describe('automatic runs', () => {
+  const yieldsAgain = (index: number) => [start(`auto-${index}`), finish(yielded)];
+  const capped = policy({ task: { maxAutomaticRuns: 3 } });
+  const usedUp = [capped, running, finish(yielded), times(3, yieldsAgain)];
+
+  it('stop at ten, and the task goes to in_review', () => {
+    given(running, finish(yielded), times(9, yieldsAgain), start('last'))
+      .when(finish(yielded))
+      .expect(
+        'run.ended succeeded: terminal_reported',
+        'run.finalized: live_continuation_registered',
+        'task.run_scheduled in 0s: live_continuation_registered',
+        'status in_review: automatic_runs_exhausted',
+      )
+      .shows({
+        presentation: 'waiting_for_user: automatic_runs_exhausted',
+        next: { actor: 'user', action: 'message' },
+      });
+  });
+
+  it('share one count, whichever rule scheduled them', () => {
+    const replaced = [processStopped(), fail(), inventory(), wait(30)];
+    given(
+      capped,
+      running,
+      replaced,
+      start('r2'),
+      terminal(),
+      start('r3'),
+      finish(yielded),
+      start('r4'),
+      finish(yielded),
+    )
+      .when(start('r5'))
+      .refuses('automatic_runs_exhausted');
+  });
+
+  it('count afresh once a person acts', () => {
+    given(usedUp, message(), start('r2'), finish(yielded)).when(start('r3')).expect('run.started r3: gates_open');
+  });
+
+  it('count afresh after an admitted Retry, but not after a refused one', () => {
+    const oneLeft = [capped, running, finish(yielded), times(2, yieldsAgain), start('r2')];
+    given(oneLeft).when(retry('r2')).given(finish(yielded)).shows({ status: 'in_review' });
+    given(oneLeft, fail(), retry('r2'), start('r3'), finish(yielded)).shows({ status: 'in_progress' });
+  });
+
+  it('do not start again because the limit was raised', () => {
+    given(usedUp, policy({})).when(start('r2')).refuses('automatic_runs_exhausted');
+  });
+
+  it('send a task whose dependency finished to review when none is allowed', () => {
+    given(policy({ task: { maxAutomaticRuns: 0 } }), running, dependsOn('open'), finish(), dependency('done'))
+      .when(timer)
+      .expect(
+        'task.dependencies_finished: dependencies_done',
+        'status todo: dependencies_done',
+        'status in_review: automatic_runs_exhausted',
+      );
+  });
+
+  it('leave the status alone while a run still owns the task', () => {
+    given(policy({ task: { maxAutomaticRuns: 0 } }), running, dependsOn('open'), dependency('done'))
+      .when(timer)
+      .expect('task.dependencies_finished: dependencies_done');
+  });
+});
+
+describe('the last gate, before a process is spawned', () => {
+  const claimed = [task(), start()];
+
+  it('records the request when every gate is still open', () => {
+    given(claimed)
+      .when(requestProcess)
+      .expect('run.dispatch_allowed: gates_open')
+      .appends('native.process_start_requested', 'run.dispatch_allowed');
+  });
+
+  it('reads dependencies afresh while the status is in_progress, and gives back what was owed', () => {
+    given(dependency('done'), task({ blockedBy: ['t0'] }), start(), dependency('open'), timer)
+      .when(requestProcess)
+      .refuses('dependencies_blocked', ...refusedAtDispatch('dependencies_blocked'))
+      .shows({ status: 'in_progress', runs: ['r1 cancelled'] })
+      .given(dependency('done'), start('r2'))
+      .shows({ attempts: [1, 1], stopBasis: 'no_process' });
+  });
+
+  it("refuses after a person's block, and the run is owed again once it is lifted", () => {
+    given(claimed, setStatus('blocked'))
+      .when(requestProcess)
+      .refuses('task_blocked', ...refusedAtDispatch('task_blocked', 'status_changed_by_user'))
+      .given(setStatus('in_progress'))
+      .when(start('r2'))
+      .expect('run.started r2: gates_open');
+  });
+
+  it('refuses after a reassignment', () => {
+    given(claimed, assign('writer'))
+      .when(requestProcess)
+      .refuses('task_reassigned', ...refusedAtDispatch('task_reassigned', 'native_finalization_superseded'));
+  });
+
+  it('gives nothing back to a closed task', () => {
+    given(claimed, setStatus('cancelled'))
+      .when(requestProcess)
+      .refuses('task_closed', ...refusedAtDispatch('task_closed', 'terminal_status_preserved'))
+      .given(setStatus('in_progress'))
+      .when(start('r2'))
+      .refuses('nothing_owed');
+  });
+
+  it.each<[string, Step]>([
+    ['a Stop', stop()],
+    ['a Stop that follows a Pause', [pause(), stop(), resume()]],
+  ])('gives nothing back after %s', (_, step) => {
+    given(claimed, step)
+      .when(requestProcess)
+      .refuses('run_stopped', ...refusedAtDispatch('run_stopped'))
+      .when(start('r2'))
+      .refuses('nothing_owed');
+  });
+
+  it.each<[string, Step]>([
+    ['already asked for a process', spawn],
+    ['already worked', output],
+  ])('gives nothing back for a run that %s', (_, step) => {
+    const scene = given(claimed, step, setStatus('blocked')).when(requestProcess);
+    expect(scene.decided('run.dispatch_refused')).toEqual({ restored: false });
+  });
+
+  it('spends no automatic run, and keeps the count of incomplete results', () => {
+    const refusedOnce = [start('r2'), dependency('open'), (scene: Scene) => scene.when(requestProcess)];
+    const oneRun = policy({ task: { maxAutomaticRuns: 1 } });
+    given(oneRun, dependency('done'), task({ blockedBy: ['t0'] }), working(), terminal(), refusedOnce)
+      .given(dependency('done'), start('r3'))
+      .shows({ stopBasis: 'succeeded' })
+      .when(terminal())
+      .expect('run.ended succeeded: terminal_reported', ...finalizes('in_review', 'no_live_path'));
+  });
+
+  it('keeps a debt that came after the claim over the one that it gives back', () => {
+    const scene = given(task(), message(), start(), message(), assign(null)).when(requestProcess);
+    expect(scene.task.debts.map(({ cause, revision }) => [cause, revision])).toEqual([
+      ['message_received', scene.newest('task.message_sent').revision],
+      ['task_assigned', 1],
+    ]);
+  });
+
+  it('owes a refused second attempt again, with the count it had', () => {
+    given(claimed, anotherAttempt, setStatus('blocked'))
+      .when(requestProcess)
+      .given(setStatus('in_progress'), start('r2'))
+      .shows({ runs: ['r1 cancelled', 'r2 running'], attempts: [2, 2] });
+  });
+
+  it('gives a refused second attempt back the message that it was offered', () => {
+    given(claimed, message(), anotherAttempt, setStatus('blocked'))
+      .when(requestProcess)
+      .given(setStatus('in_progress'), start('r2'))
+      .shows({ attempts: [2, 1], pendingMessages: 1 });
+  });
+
+  it('refuses when the stop proof of the run before was voided after the claim', () => {
+    given(crashed, retry(), start('r2'), identify({ runId: 'r1' }))
+      .when(requestProcess)
+      .refuses('process_stop_unproven', ...refusedAtDispatch('process_stop_unproven'))
+      .shows({ next: { actor: 'operator', action: 'attest', runId: 'r1' } });
+  });
+
+  it("lets a person's Retry through, though an outcome is unknown", () => {
+    given(running, begin(), processStopped(), fail(), retry(), start('r2'))
+      .when(requestProcess)
+      .expect('run.dispatch_allowed: gates_open');
+  });
+
+  it('asks for stop proof if a process appears in spite of the refusal', () => {
+    given(claimed, pause())
+      .when(requestProcess)
+      .given(identify(), resume())
+      .when(start('r2'))
+      .refuses('process_stop_unproven');
+  });
+});
