@@ -12,6 +12,7 @@ export { listRunEvents, readRunTask } from './runs/events.js';
 export { heartbeat } from './runs/heartbeat.js';
 export { startRun, type StartedRun } from './runs/start.js';
 export * from './streams/contents.js';
+export { eachTask, type LoadedTask } from './streams/each-task.js';
 export * from './streams/snapshot.js';
 export * from './streams/texts.js';
 export { createTask } from './tasks/create.js';

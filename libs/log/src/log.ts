@@ -63,6 +63,9 @@ export interface Log {
   /** Like `readAll`, but only the records that have `data`, and without content. Plain output costs nothing. */
   readAllData(range: LogRange): Promise<LogPage<RecordOutline>>;
 
+  /** Like `readAllData`, but only each stream's first record, which lists the streams in the order they began. */
+  readFirstRecords(range: LogRange): Promise<LogPage<RecordOutline>>;
+
   /** The position of the last record, or `startPosition`. */
   lastPosition(): Promise<Position>;
 

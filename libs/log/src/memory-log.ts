@@ -67,15 +67,13 @@ export class MemoryLog implements Log {
     });
   }
 
-  readAllData({ after, limit }: LogRange): Promise<LogPage<RecordOutline>> {
-    return answer(() => {
-      const records: RecordOutline[] = [];
-      for (let index = toCount(after); index < this.entries.length && records.length < limit; index++) {
-        const entry = this.entries[index];
-        if (entry && hasData(entry)) records.push(toOutline(entry));
-      }
-      return toPage(records, { after, last: this.last, cutShort: records.length === limit });
-    });
+  readAllData(range: LogRange): Promise<LogPage<RecordOutline>> {
+    return answer(() => this.outlinesWhere(hasData, range));
+  }
+
+  readFirstRecords(range: LogRange): Promise<LogPage<RecordOutline>> {
+    const firsts = new Set([...this.streams.values()].map(([first]) => first));
+    return answer(() => this.outlinesWhere((entry) => firsts.has(entry), range));
   }
 
   lastPosition(): Promise<Position> {
@@ -112,6 +110,15 @@ export class MemoryLog implements Log {
 
   private get last(): Position {
     return toPosition(this.entries.length);
+  }
+
+  private outlinesWhere(matches: (entry: Entry) => boolean, { after, limit }: LogRange): LogPage<RecordOutline> {
+    const records: RecordOutline[] = [];
+    for (let index = toCount(after); index < this.entries.length && records.length < limit; index++) {
+      const entry = this.entries[index];
+      if (entry && matches(entry)) records.push(toOutline(entry));
+    }
+    return toPage(records, { after, last: this.last, cutShort: records.length === limit });
   }
 
   private entriesOf(stream: string): Entry[] {

@@ -24,6 +24,7 @@ const statements = {
   revisions: statement('revisions', `SELECT ${storedColumns} FROM runledger.read_revisions($1, $2)`),
   all: statement('all', `SELECT ${storedColumns} FROM runledger.read_all($1, $2, $3, $4)`),
   allData: statement('allData', `SELECT ${outlineColumns} FROM runledger.read_all_data($1, $2, $3)`),
+  firsts: statement('firsts', `SELECT ${outlineColumns} FROM runledger.read_first_records($1, $2, $3)`),
   erase: statement('erase', 'SELECT runledger.erase($1, $2) AS value'),
 };
 
@@ -90,11 +91,12 @@ export class PostgresLog implements Log {
     return toPage(rows.map(toStored), { after, last, cutShort: true });
   }
 
-  async readAllData({ after, limit }: LogRange): Promise<LogPage<RecordOutline>> {
-    const last = await this.lastPosition();
-    const values = [toCount(after), toCount(last), finite(limit)];
-    const rows = after < last ? await query<OutlineRow>(this.pool, statements.allData, values) : [];
-    return toPage(rows.map(toOutline), { after, last, cutShort: rows.length === limit });
+  readAllData(range: LogRange): Promise<LogPage<RecordOutline>> {
+    return this.outlines(statements.allData, range);
+  }
+
+  readFirstRecords(range: LogRange): Promise<LogPage<RecordOutline>> {
+    return this.outlines(statements.firsts, range);
   }
 
   async lastPosition(): Promise<Position> {
@@ -120,6 +122,13 @@ export class PostgresLog implements Log {
     this.waiters.close();
     this.closing ??= this.commits.close().then(() => this.writer.end());
     return this.closing;
+  }
+
+  private async outlines(read: typeof statements.allData, { after, limit }: LogRange): Promise<LogPage<RecordOutline>> {
+    const last = await this.lastPosition();
+    const values = [toCount(after), toCount(last), finite(limit)];
+    const rows = after < last ? await query<OutlineRow>(this.pool, read, values) : [];
+    return toPage(rows.map(toOutline), { after, last, cutShort: rows.length === limit });
   }
 }
 

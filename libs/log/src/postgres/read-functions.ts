@@ -13,6 +13,18 @@ function pageWithinBytes(order: string, condition: string): string {
 
 const reads = `LANGUAGE plpgsql STABLE ${indexScansOnly}`;
 
+/** `order` is the expression of the partial index that has just these rows. */
+function outlinesWhere(name: string, order: string, condition: string): string {
+  return `
+  CREATE FUNCTION runledger.${name}(after_position bigint, through_position bigint, max_records bigint)
+  RETURNS TABLE ("position" bigint, format smallint, header text, data text) ${reads} AS $$
+  BEGIN
+    RETURN QUERY SELECT r.position, r.format, r.header, r.data FROM runledger.records r
+    WHERE ${order} > after_position AND ${order} <= through_position AND ${condition}
+    ORDER BY ${order} LIMIT max_records;
+  END $$;`;
+}
+
 export const readFunctions = `
   CREATE FUNCTION runledger.last_position() RETURNS bigint ${reads} AS $$
   BEGIN
@@ -62,10 +74,5 @@ export const readFunctions = `
     RETURN QUERY ${pageWithinBytes('position', 'position > after_position AND position <= through_position')};
   END $$;
 
-  CREATE FUNCTION runledger.read_all_data(after_position bigint, through_position bigint, max_records bigint)
-  RETURNS TABLE ("position" bigint, format smallint, header text, data text) ${reads} AS $$
-  BEGIN
-    RETURN QUERY SELECT r.position, r.format, r.header, r.data FROM runledger.records r
-    WHERE r.position + 0 > after_position AND r.position + 0 <= through_position AND r.data IS NOT NULL
-    ORDER BY r.position + 0 LIMIT max_records;
-  END $$;`;
+  ${outlinesWhere('read_all_data', 'r.position + 0', 'r.data IS NOT NULL')}
+  ${outlinesWhere('read_first_records', 'r.position - 0', 'r.revision = 1')}`;

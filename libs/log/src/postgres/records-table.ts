@@ -24,10 +24,11 @@ export const recordsTable = `
     UNIQUE (stream, revision)
   );
 
-  -- "+ 0" gives these indexes an order that no other has. Otherwise a plan made while every record had data could
+  -- "+ 0" or "- 0" gives these indexes an order that no other has. Otherwise a plan made while every record had data could
   -- settle on a full index, and wade through plain output from then on.
   CREATE INDEX records_data_by_stream ON runledger.records (stream, (revision + 0)) WHERE data IS NOT NULL;
   CREATE INDEX records_data_by_position ON runledger.records ((position + 0)) WHERE data IS NOT NULL;
+  CREATE INDEX records_first_by_position ON runledger.records ((position - 0)) WHERE revision = 1;
 
   -- Appends take turns, so the default method's slow compression of one large record would hold up all the others.
   DO $$ BEGIN

@@ -203,6 +203,24 @@ export function describeLogContract(open: () => Promise<Log>): void {
       expect(rest).toEqual({ records: [outlines[3]], position, atEnd: true });
     });
 
+    it('lists streams by their first records, in the order they began', async () => {
+      await write(log, 'b', fact(), fact());
+      await write(log, 'a', output(), fact());
+      await write(log, 'b', fact());
+      const { position } = await write(log, 'c', fact(), output());
+      const first = await log.readFirstRecords({ after: startPosition, limit: 2 });
+      const rest = await log.readFirstRecords({ after: first.position, limit: 2 });
+      const places = ({ records }) => records.map(({ header }) => [header.stream, header.revision]);
+      expect([places(first), first.atEnd]).toEqual([
+        [
+          ['b', 1],
+          ['a', 1],
+        ],
+        false,
+      ]);
+      expect([places(rest), rest.atEnd, rest.position]).toEqual([[['c', 1]], true, position]);
+    });
+
     it('lets a follower see every record once', async () => {
       const following = follow(log, 120);
       const writers = ['a', 'b', 'c', 'd'].map(async (stream) => {

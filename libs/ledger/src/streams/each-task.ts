@@ -1,0 +1,42 @@
+import { startPosition, type LoadedStream, type Log, type Position } from '@runledger/log';
+import { parseTaskStream } from './snapshot.js';
+
+export interface LoadedTask {
+  tenant: string;
+  taskId: string;
+  loaded: LoadedStream;
+}
+
+interface Page {
+  /** Pass it as `after` to go on from here. */
+  position: Position;
+  tasks: LoadedTask[];
+  atEnd: boolean;
+}
+
+const streamsPerPage = 500;
+
+/** Every task in the order of creation, as it stands when its page is read. It bypasses the cache, and reads no output. */
+export async function* eachTask(
+  { log }: { log: Log },
+  { after = startPosition, signal, tenant }: { after?: Position; signal?: AbortSignal; tenant?: string } = {},
+): AsyncGenerator<Page> {
+  const readPage = async (from: Position): Promise<Page> => {
+    const { records, position, atEnd } = await log.readFirstRecords({ after: from, limit: streamsPerPage });
+    const loads = records.flatMap(({ header: { stream } }) => {
+      const task = parseTaskStream(stream);
+      if (!task || task.tenant !== (tenant ?? task.tenant)) return [];
+      return [log.load(stream, 0).then((loaded) => ({ ...task, loaded }))];
+    });
+    return { position, atEnd, tasks: await Promise.all(loads) };
+  };
+
+  let reading = readPage(after);
+  for (let atEnd = false; !atEnd && !signal?.aborted;) {
+    const page = await reading;
+    atEnd = page.atEnd;
+    // The store reads the next page while the caller works on this one. A failure is heard when it is awaited.
+    if (!atEnd) (reading = readPage(page.position)).catch(() => undefined);
+    yield page;
+  }
+}
