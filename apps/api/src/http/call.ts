@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { CommandHandler, QueryHandler } from '@nestjs/cqrs';
-import { Ledger, type Answer, type Caller } from '@runledger/ledger';
+import { Ledger, type Answer, type Caller, type Tail } from '@runledger/ledger';
 import {
   routes,
   type BodyOf,
@@ -25,7 +25,7 @@ export interface Call<Name extends RouteName> {
 
 /** A route that streams answers with pages of events. */
 export type Reply<Name extends RouteName> = Promise<
-  Answer<(typeof routes)[Name] extends { stream: true } ? AsyncIterable<ResponseOf<Name>[]> : ResponseOf<Name>>
+  Answer<(typeof routes)[Name] extends { stream: true } ? Tail<ResponseOf<Name>> : ResponseOf<Name>>
 >;
 
 type Message = new (call: object) => object;

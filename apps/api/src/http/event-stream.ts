@@ -1,12 +1,15 @@
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
+import type { Tail } from '@runledger/ledger';
 
 const keepAliveMs = 15_000;
+
+export type Events = Tail<{ position: string }>;
 
 /** Sends pages as server-sent events. It asks for a page only once the last has drained, and ends when `mayGoOn` fails. */
 export async function sendEvents(
   response: ServerResponse,
-  pages: AsyncIterable<{ position: string }[]>,
+  { after, pages }: Events,
   signal: AbortSignal,
   mayGoOn: () => Promise<boolean>,
 ): Promise<void> {
@@ -15,7 +18,8 @@ export async function sendEvents(
     'cache-control': 'no-store',
     'x-accel-buffering': 'no',
   });
-  response.write(': open\n\n');
+  // A client that loses the connection before the first record must still know where to resume.
+  response.write(`id: ${after}\n\n`);
   const keepAlive = setInterval(() => response.write(':\n\n'), keepAliveMs);
   try {
     for await (const page of pages) {

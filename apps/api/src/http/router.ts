@@ -11,7 +11,7 @@ import { LOGGER } from '../injection.js';
 import { Authenticator } from './authenticator.js';
 import { readBatch, readJson } from './body.js';
 import { isQuery, messageFor } from './call.js';
-import { sendEvents } from './event-stream.js';
+import { sendEvents, type Events } from './event-stream.js';
 import { sendProblem } from './problems.js';
 import { Waits } from './waits.js';
 
@@ -91,20 +91,15 @@ export class Router implements OnModuleInit {
     });
 
     if (answer instanceof Rejection) sendProblem(reply, answer.at({ line: lines?.[answer.particulars.index ?? -1] }));
-    else if (route.stream) await this.stream(route, request, reply, answer as AsyncIterable<{ position: string }[]>);
+    else if (route.stream) await this.stream(route, request, reply, answer as Events);
     else reply.code(route.status ?? 200).send(answer);
   }
 
-  private async stream(
-    route: Route,
-    request: FastifyRequest,
-    reply: FastifyReply,
-    pages: AsyncIterable<{ position: string }[]>,
-  ): Promise<void> {
+  private async stream(route: Route, request: FastifyRequest, reply: FastifyReply, events: Events): Promise<void> {
     reply.hijack();
     const isStillAllowed = async (): Promise<boolean> => !((await this.authorize(request, route)) instanceof Rejection);
     // The client resumes from its last event, so a stream that fails just ends.
-    await sendEvents(reply.raw, pages, this.waits.signal(reply.raw), isStillAllowed).catch((err: unknown) =>
+    await sendEvents(reply.raw, events, this.waits.signal(reply.raw), isStillAllowed).catch((err: unknown) =>
       this.logger.warn({ err }, 'a stream of events ended early'),
     );
   }

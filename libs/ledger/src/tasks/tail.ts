@@ -12,7 +12,11 @@ const page = { limit: 1000, maxBytes: 1024 * 1024 };
 /** Lets records gather, so that a busy log is read in pages and not once for each commit. */
 const restMs = 25;
 
-export type Tail = AsyncGenerator<TailRecord[]>;
+export interface Tail<Item = TailRecord> {
+  /** Where it begins, in the form of a Last-Event-ID. */
+  after: string;
+  pages: AsyncIterable<Item[]>;
+}
 
 /** A tenant's task records in commit order. The next page is read only when asked for, so a slow reader costs no memory. */
 export async function openTail(
@@ -25,16 +29,18 @@ export async function openTail(
   const snapshot = await scope(ledger, tenant, query);
   if (snapshot instanceof Rejection) return snapshot;
   const from = query.after ?? (snapshot ? 'start' : 'now');
-  if (from !== 'start' && from !== 'now' && !log.isPosition(from)) {
+  const last = await log.lastPosition();
+  const after = from === 'start' ? startPosition : from === 'now' ? last : from;
+  // A position past the end is another log's, and waiting for it would silently skip records.
+  if (!log.isPosition(after) || after > last) {
     return new Rejection(400, 'invalid_request', 'Resume from the id of an earlier event, or from "start" or "now".');
   }
-  const after = from === 'start' ? startPosition : from === 'now' ? await log.lastPosition() : from;
-  const pages = snapshot ? followStream(log, snapshot, after, signal) : followLog(log, after, signal);
 
-  return (async function* () {
-    for await (const records of pages)
+  async function* pages(stream: Snapshot | undefined): AsyncGenerator<TailRecord[]> {
+    for await (const records of stream ? followStream(log, stream, after, signal) : followLog(log, after, signal))
       yield records.flatMap((record) => (record.header.tenant === tenant ? select(record, query) : []));
-  })();
+  }
+  return { after: after === startPosition ? 'start' : after, pages: pages(snapshot) };
 }
 
 async function scope(
