@@ -29,11 +29,14 @@ export const emptySnapshot = (tenant: string, taskId: string): Snapshot => ({
 
 export const revisionOf = ({ head }: Pick<Snapshot, 'head'>): number => head?.revision ?? 0;
 
+/** An erasure changes no answer, so the rules never see it. A runner's event of that name is not one. */
+const isErasure = ({ type, source }: RecordOutline['header']): boolean => type === 'content.erased' && !source;
+
 export function advance(snapshot: Snapshot, { head, records }: LoadedStream): Snapshot {
   if (revisionOf({ head }) === revisionOf(snapshot)) return snapshot;
   let { task, spans } = snapshot;
   for (const record of records) {
-    task = evolve(task, toEntry(record));
+    if (!isErasure(record.header)) task = evolve(task, toEntry(record));
     spans = addToSpans(spans, record.header);
   }
   return { ...snapshot, head, task, spans: spansThrough(spans, revisionOf({ head })) };
