@@ -1,5 +1,6 @@
 import type { Observation } from '@runledger/domain';
 import { runResultSchema, runTerminalSchema, type PrpEvent } from '@runledger/protocol';
+import { z } from 'zod';
 import { resultIn, textAt, valueAt } from '../streams/texts.js';
 import { effectEventTypes, plainEventTypes, textItemKinds } from './event-types.js';
 import { identifier } from './identifier.js';
@@ -89,8 +90,8 @@ const requestClosed: Observer = ({ payload, eventType }) => {
 };
 
 const result: Observer = (event) => {
-  const { data } = runResultSchema.safeParse(resultIn(event));
-  if (!data) return null;
+  const data = resultIn(event);
+  if (!z.validate(runResultSchema, data)) return null;
   const { objectiveSatisfied, criteria, remainingWork } = data.completionClaim;
   const satisfied = criteria.filter(({ status }) => status === 'satisfied').slice(0, criteriaKept);
   return {

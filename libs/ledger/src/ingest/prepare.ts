@@ -21,27 +21,32 @@ const identityFields: ReadonlySet<string> = new Set([
   'eventType',
 ]);
 
-export const maskEvent = (event: PrpEvent, version?: number): { value: unknown; json: string } =>
+export const maskEvent = (event: unknown, version?: number): { value: unknown; json: string } =>
   maskedJson(event, { keep: identityFields, version });
 
 /** Validates, masks, canonicalises and extracts. It needs no state, so it is done before the task's turn is taken. */
 export function prepareEvent(value: unknown): Answer<PreparedEvent> {
+  // The limits come first, because they bound the cost of naming a fault.
+  const masked = maskWithinLimits(value);
+  if (masked instanceof Rejection) return masked;
   const checked = checkPrpEvent(value);
   if (!checked.ok)
     return new Rejection(400, 'native_event_schema_invalid', `The event is not valid: ${checked.detail}`);
-  const { event } = checked;
+  // Masking replaces strings with strings, so the shape that was checked still holds.
+  return { event: checked.event, content: masked.json, observation: observe(masked.value as PrpEvent) };
+}
+
+function maskWithinLimits(event: unknown): Answer<{ value: unknown; json: string }> {
   try {
-    const { value: masked, json } = maskEvent(event);
+    const masked = maskEvent(event);
     // A character takes at most three bytes, so most events need no counting.
-    if (json.length * 3 > limits.eventBytes && Buffer.byteLength(json) > limits.eventBytes) {
-      return new Rejection(
-        413,
-        'event_too_large',
-        `An event may take at most ${limits.eventBytes} bytes. Split or shorten it.`,
-      );
-    }
-    // Masking replaces strings with strings, so the shape that was checked still holds.
-    return { event, content: json, observation: observe(masked as PrpEvent) };
+    if (masked.json.length * 3 <= limits.eventBytes || Buffer.byteLength(masked.json) <= limits.eventBytes)
+      return masked;
+    return new Rejection(
+      413,
+      'event_too_large',
+      `An event may take at most ${limits.eventBytes} bytes. Split or shorten it.`,
+    );
   } catch (error) {
     if (error instanceof JsonDepthError) return new Rejection(400, 'json_too_deep', `${error.message}.`);
     throw error;

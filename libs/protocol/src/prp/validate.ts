@@ -63,8 +63,11 @@ function payloadFault({ schemaVersion, eventType, payload }: PrpEvent): string |
   return undefined;
 }
 
+/** Otherwise zod describes every element of a long, faulty array, which takes seconds and gigabytes. */
+const firstFaultOnly: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
+
 function describeFault(schema: z.ZodType, value: unknown, parents: string[]): string {
-  const issue = schema.safeParse(value).error?.issues[0];
+  const issue = schema.safeParse(value, firstFaultOnly).error?.issues[0];
   const field = z.core.toDotPath([...parents, ...(issue?.path ?? [])]);
   return `${field || 'event'}: ${issue?.message ?? 'Invalid input'}`;
 }
