@@ -10,8 +10,8 @@ import { nestLogger } from './logger.js';
 
 const drainMs = 10_000;
 const sweepMs = 25;
-/** One character of an id takes up to nine in a URL. */
-const maxParamLength = limits.idLength * 9;
+/** One character of an id takes up to twelve in a URL. */
+const maxParamLength = limits.idLength * 12;
 
 export async function listen(
   resources: Resources,

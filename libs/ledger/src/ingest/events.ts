@@ -62,18 +62,21 @@ function bind(
   if (runner && kind !== 'runner')
     return new Rejection(403, 'forbidden', "A runner's token writes only events of sourceKind runner.");
   if (runId !== run.id) return mismatch('runId', runId);
+  const isOfSource = ({ attempt, sourceInstanceId }: RunState['bindings'][number]): boolean =>
+    instanceId === (kind === 'runner' ? sourceInstanceId : `${sourceInstanceId}:control`) &&
+    attempt === (runner?.attempt ?? attempt);
   const binding = run.bindings.findLast(
-    ({ attempt, sourceInstanceId }) =>
-      instanceId === (kind === 'runner' ? sourceInstanceId : `${sourceInstanceId}:control`) &&
-      attempt === (runner?.attempt ?? attempt),
+    (bound) => isOfSource(bound) && bound.sessionId === (normalizedSessionId ?? bound.sessionId),
   );
-  if (!binding) return mismatch('sourceInstanceId', instanceId);
-  if (normalizedSessionId !== undefined && normalizedSessionId !== binding.sessionId)
-    return mismatch('normalizedSessionId', normalizedSessionId);
+  if (!binding) {
+    return run.bindings.some(isOfSource)
+      ? mismatch('normalizedSessionId', normalizedSessionId)
+      : mismatch('sourceInstanceId', instanceId);
+  }
   return { prepared, source: { attempt: binding.attempt, eventId, instanceId, kind, seq } };
 }
 
-const mismatch = (field: string, value: string): Rejection =>
+const mismatch = (field: string, value: string | undefined): Rejection =>
   new Rejection(
     409,
     'native_event_binding_mismatch',

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { exists } from '@runledger/domain';
 import { sha256Hex } from '@runledger/log';
-import { canonicalJson, limits, type BodyOf, type TaskView } from '@runledger/protocol';
+import { canonicalJson, limits, maskedJson, type BodyOf, type TaskView } from '@runledger/protocol';
 import type { Caller } from '../access/caller.js';
 import { identifier } from '../ingest/identifier.js';
 import type { Ledger } from '../ledger.js';
@@ -30,7 +30,8 @@ export async function createTask(
     workspace,
     parent,
     blockedBy,
-    criteria: criteria.map((criterion) => identifier(criterion.id)),
+    // The agent is shown the masked id, and its result will name that one.
+    criteria: criteria.map((criterion) => identifier(String(maskedJson(criterion.id).value))),
   };
   const acted = await act(ledger, caller, id, { type: 'task.created', data }, { title, description, criteria });
   return acted instanceof Rejection ? acted : readTask(ledger, caller.tenant, id);
