@@ -1,5 +1,6 @@
 import type { LoggerService } from '@nestjs/common';
-import { destination, pino, type Logger } from 'pino';
+import { SetupError } from '@runledger/postgres';
+import { destination, levels, pino, type Logger } from 'pino';
 
 /** A database error also carries the row or statement that failed, which may hold users' content. */
 function describeError(error: unknown): object {
@@ -13,8 +14,12 @@ function describeError(error: unknown): object {
 }
 
 /** Logs go to stderr. They never hold a header, a query string or a body. */
-export const createLogger = (): Logger =>
-  pino({ level: process.env.RUNLEDGER_LOG_LEVEL ?? 'info', serializers: { err: describeError } }, destination(2));
+export function createLogger(): Logger {
+  const level = process.env.RUNLEDGER_LOG_LEVEL ?? 'info';
+  const known = [...Object.keys(levels.values), 'silent'];
+  if (!known.includes(level)) throw new SetupError(`RUNLEDGER_LOG_LEVEL must be one of: ${known.join(', ')}.`);
+  return pino({ level, serializers: { err: describeError } }, destination(2));
+}
 
 export const nestLogger = (logger: Logger): LoggerService => ({
   log: (message: unknown) => logger.debug(String(message)),

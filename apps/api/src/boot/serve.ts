@@ -27,6 +27,9 @@ export interface Server {
 
 export async function serve(options: ServeOptions): Promise<Server> {
   const { dataDir, databaseUrl, rulesFile } = options;
+  // The driver reads any other text as the name of a database on a host called "base".
+  if (databaseUrl !== undefined && !/^postgres(ql)?:\/\//.test(databaseUrl))
+    throw new SetupError('DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:PORT/DATABASE.');
   const logger = createLogger();
   const opened: (() => Promise<void>)[] = [];
   const close = async (): Promise<void> => {
