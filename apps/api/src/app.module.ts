@@ -4,6 +4,14 @@ import { CqrsModule } from '@nestjs/cqrs';
 import { Ledger, RunnerTokens } from '@runledger/ledger';
 import { Pool } from 'pg';
 import type { Logger } from 'pino';
+import { auditProviders } from './features/audit.js';
+import { consoleProviders } from './features/console.js';
+import { historyProviders } from './features/history.js';
+import { importProviders } from './features/imports.js';
+import { metricProviders } from './features/metrics.js';
+import { readModelProviders } from './features/read-models.js';
+import { transcriptProviders } from './features/transcripts.js';
+import { webhookProviders } from './features/webhooks.js';
 import { runHandlers } from './features/runs.js';
 import { serviceHandlers } from './features/service.js';
 import { taskHandlers } from './features/tasks.js';
@@ -12,7 +20,7 @@ import { Authenticator } from './http/authenticator.js';
 import { ProblemFilter } from './http/problems.js';
 import { Router } from './http/router.js';
 import { Waits } from './http/waits.js';
-import { LOGGER } from './injection.js';
+import { DATA_DIR, LOGGER } from './injection.js';
 
 /** What `serve` opens before Nest starts, and closes after it has stopped. */
 export interface Resources {
@@ -20,6 +28,7 @@ export interface Resources {
   pool: Pool;
   runnerTokens: RunnerTokens;
   logger: Logger;
+  dataDir: string;
 }
 
 @Module({
@@ -33,10 +42,18 @@ export interface Resources {
     ...tokenHandlers,
     ...taskHandlers,
     ...runHandlers,
+    ...historyProviders,
+    ...readModelProviders,
+    ...webhookProviders,
+    ...transcriptProviders,
+    ...auditProviders,
+    ...importProviders,
+    ...consoleProviders,
+    ...metricProviders,
   ],
 })
 export class AppModule {
-  static using({ ledger, pool, runnerTokens, logger }: Resources): DynamicModule {
+  static using({ ledger, pool, runnerTokens, logger, dataDir }: Resources): DynamicModule {
     return {
       module: AppModule,
       providers: [
@@ -44,6 +61,7 @@ export class AppModule {
         { provide: Pool, useValue: pool },
         { provide: RunnerTokens, useValue: runnerTokens },
         { provide: LOGGER, useValue: logger },
+        { provide: DATA_DIR, useValue: dataDir },
       ],
     };
   }

@@ -2,6 +2,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 import { group } from './command.js';
+import { auditCommands } from './commands/audit/index.js';
+import { historyCommands } from './commands/history/index.js';
+import { importCommands } from './commands/import.js';
+import { readModelCommands } from './commands/read-models.js';
+import { workCommands } from './commands/work.js';
 import { ingest } from './commands/ingest.js';
 import { rules } from './commands/rules.js';
 import { serve } from './commands/serve.js';
@@ -14,7 +19,22 @@ import { webhook } from './commands/webhook.js';
 import { packageRoot } from './terminal/shell.js';
 
 /** In the order that --help lists them. A new command is a file in commands/, and an entry here. */
-const commands = [serve, ingest, tasks, task, usage, tail, token, webhook, rules];
+const commands = [
+  serve,
+  ingest,
+  tasks,
+  task,
+  usage,
+  tail,
+  ...workCommands,
+  ...historyCommands,
+  rules,
+  ...readModelCommands,
+  ...auditCommands,
+  ...importCommands,
+  token,
+  webhook,
+];
 
 export function createProgram(): CommandUnknownOpts {
   const { version } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')) as { version: string };

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { describe, expect, it } from '@jest/globals';
 import { routes } from '@runledger/protocol';
-import { endpoints } from './http/endpoints.js';
+import { endpoints } from './http/endpoints/index.js';
 import { Runledger, RunledgerError } from './index.js';
 import { collect, drop, mockServer, refuse, until } from './testing/mock-server.js';
 

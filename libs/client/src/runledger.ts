@@ -1,5 +1,6 @@
 import type {
   BodyInput,
+  coreRoutes,
   PrpEvent,
   QueryOf,
   ResponseOf,
@@ -10,6 +11,12 @@ import type {
   TaskView,
   TranscriptItem,
 } from '@runledger/protocol';
+import { Audit } from './areas/audit.js';
+import { History } from './areas/history.js';
+import { Imports } from './areas/imports.js';
+import { ReadModels } from './areas/read-models.js';
+import { Sessions } from './areas/sessions.js';
+import { everyItem } from './http/pages.js';
 import { type CallOptions, type ClientOptions, Transport } from './http/transport.js';
 import { newId } from './new-id.js';
 import { FactReporter } from './run/fact-reporter.js';
@@ -27,11 +34,21 @@ type Answer<Name extends RouteName> = Promise<ResponseOf<Name>>;
 type Items<Name extends 'usage' | 'getTimings'> = AsyncGenerator<ResponseOf<Name>['items'][number]>;
 
 /** A method for each route of the HTTP interface, under the route's name. Those that begin with `all` turn pages. */
-export class Runledger implements Record<RouteName, unknown> {
+export class Runledger implements Record<keyof typeof coreRoutes, unknown> {
+  readonly history: History;
+  readonly readModels: ReadModels;
+  readonly audit: Audit;
+  readonly imports: Imports;
+  readonly sessions: Sessions;
   readonly #http: Transport;
 
   constructor(options: ClientOptions) {
     this.#http = new Transport(options);
+    this.history = new History(this.#http);
+    this.readModels = new ReadModels(this.#http);
+    this.audit = new Audit(this.#http);
+    this.imports = new Imports(this.#http);
+    this.sessions = new Sessions(this.#http);
   }
 
   createTask(task: BodyInput<'createTask'>, options?: CallOptions): Promise<TaskView> {
@@ -223,20 +240,4 @@ export class Runledger implements Record<RouteName, unknown> {
   ): Answer<Name> {
     return this.#http.call(name, { ...options, params, body, idempotencyKey: options?.idempotencyKey ?? newId('key') });
   }
-}
-
-interface Cursor {
-  cursor?: string;
-}
-
-async function* everyItem<Item>(
-  query: Cursor | undefined,
-  fetchPage: (query: Cursor) => Promise<{ items: Item[]; nextCursor: string | null }>,
-): AsyncGenerator<Item> {
-  let cursor = query?.cursor;
-  do {
-    const page = await fetchPage({ ...query, cursor });
-    yield* page.items;
-    cursor = page.nextCursor ?? undefined;
-  } while (cursor !== undefined);
 }

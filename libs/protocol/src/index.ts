@@ -1,5 +1,10 @@
 export * from './canonical-json.js';
 export * from './facts.js';
+export * from './http/audit.js';
+export * from './http/history.js';
+export * from './http/imports.js';
+export * from './http/read-models.js';
+export * from './http/sessions.js';
 export * from './http/headers.js';
 export * from './http/problem.js';
 export type { Role, Route } from './http/route.js';

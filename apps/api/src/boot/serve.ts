@@ -56,7 +56,7 @@ export async function serve(options: ServeOptions): Promise<Server> {
       );
     }
     const { runnerTokens, firstStart } = await openCredentials(ledger, dataDir);
-    const http = await listen({ ledger, pool, runnerTokens, logger }, options);
+    const http = await listen({ ledger, pool, runnerTokens, logger, dataDir }, options);
     opened.push(() => http.close());
 
     const stopped = embedded?.exited ?? new Promise<never>(() => undefined);

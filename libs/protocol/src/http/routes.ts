@@ -1,10 +1,24 @@
 import type { z } from 'zod';
+import { auditRoutes } from './audit.js';
+import { historyRoutes } from './history.js';
+import { importRoutes } from './imports.js';
+import { readModelRoutes } from './read-models.js';
+import { sessionRoutes } from './sessions.js';
 import { runRoutes } from './runs.js';
 import { serviceRoutes } from './service.js';
 import { taskRoutes } from './tasks.js';
 
+export const coreRoutes = { ...serviceRoutes, ...taskRoutes, ...runRoutes };
+
 /** The whole HTTP interface. Routing, roles, validation, OpenAPI and the SDK's types all come from this table. */
-export const routes = { ...serviceRoutes, ...taskRoutes, ...runRoutes };
+export const routes = {
+  ...coreRoutes,
+  ...historyRoutes,
+  ...readModelRoutes,
+  ...auditRoutes,
+  ...importRoutes,
+  ...sessionRoutes,
+};
 
 export type RouteName = keyof typeof routes;
 type Part<Name extends RouteName, Key extends string> =

@@ -1,9 +1,12 @@
-import type { RouteName, routes } from '@runledger/protocol';
+import type { routes } from '@runledger/protocol';
+import type { Endpoints } from './endpoint.js';
+import { auditEndpoints } from './audit.js';
+import { historyEndpoints } from './history.js';
+import { importEndpoints } from './imports.js';
+import { readModelEndpoints } from './read-models.js';
+import { sessionEndpoints } from './sessions.js';
 
-type Endpoint<Name extends RouteName> = readonly [(typeof routes)[Name]['method'], (typeof routes)[Name]['path']];
-
-/** The protocol's route table without its schemas, which would load zod. The compiler holds the two together. */
-export const endpoints: { [Name in RouteName]: Endpoint<Name> } = {
+export const endpoints: Endpoints<typeof routes> = {
   health: ['GET', '/healthz'],
   ready: ['GET', '/readyz'],
   openApi: ['GET', '/openapi.json'],
@@ -36,4 +39,9 @@ export const endpoints: { [Name in RouteName]: Endpoint<Name> } = {
   listRunEvents: ['GET', '/v1/runs/:run/events'],
   getTranscript: ['GET', '/v1/runs/:run/transcript'],
   getTimings: ['GET', '/v1/runs/:run/timings'],
+  ...historyEndpoints,
+  ...readModelEndpoints,
+  ...auditEndpoints,
+  ...importEndpoints,
+  ...sessionEndpoints,
 };

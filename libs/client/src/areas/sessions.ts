@@ -1,0 +1,4 @@
+import type { sessionRoutes } from '@runledger/protocol/http/sessions.js';
+import { Area } from './area.js';
+
+export class Sessions extends Area implements Record<keyof typeof sessionRoutes, unknown> {}
