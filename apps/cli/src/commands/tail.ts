@@ -30,10 +30,15 @@ function describe(record: TailRecord): string {
   return parts.join('  ').trimEnd();
 }
 
-/** What a person wants first: the words of an event or message, and otherwise the record's data. */
+/** What a person wants first: the words of an event or message, and otherwise the record's plain fields. */
 function gist({ content, data }: TailRecord): string {
   const fields = isJsonObject(content) && isJsonObject(content.payload) ? content.payload : content;
   const candidates = isJsonObject(fields) ? [fields.text, fields.summary, fields.body, fields.title] : [fields];
   const words = candidates.find((candidate) => typeof candidate === 'string');
-  return words ?? (data === null || Object.keys(data).length === 0 ? '' : JSON.stringify(data));
+  const pairs = Object.entries(data ?? {}).flatMap(([key, value]) =>
+    typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean'
+      ? [`${key}=${String(value)}`]
+      : [],
+  );
+  return words ?? pairs.join(' ');
 }

@@ -1,4 +1,4 @@
-import { canonicalJson, checkPrpEvent, JsonDepthError, limits, type PrpEvent, scalars } from '@runledger/protocol';
+import { checkPrpEvent, JsonDepthError, limits, maskedJson, type PrpEvent, scalars } from '@runledger/protocol';
 import { Failure } from '../failure.js';
 import { describePlace, type Entry, type Place } from './read-events.js';
 import type { Extent, Spool } from './spool.js';
@@ -14,6 +14,8 @@ export interface RunPlan {
   task: Entry['task'];
   sourceInstanceId: string;
   sessionId: string | undefined;
+  /** A run that exists may have a binding for each of its attempts. A new one has only the first. */
+  otherBinding?: Failure;
   events: number;
   batches: Batch[];
 }
@@ -47,6 +49,7 @@ export async function planRuns(
     const plan = plans.get(event.runId) ?? newPlan(event, entry);
     plans.set(event.runId, plan);
     plan.sessionId ??= event.normalizedSessionId;
+    plan.otherBinding ??= otherBinding(plan, event, entry.place);
     // One bound on all runs together also keeps each request within its own.
     if (gatheredBytes + bytes + '[]'.length > limits.requestBytes) spillAll();
     const gathered = gathering.get(plan) ?? { texts: [], places: [] };
@@ -70,10 +73,13 @@ function check({ value, place }: Entry): { event: PrpEvent; json: string; bytes:
   const checked = checkPrpEvent(value);
   if (!checked.ok) throw refusal('native_event_schema_invalid', place, `${checked.detail}.`);
   try {
-    const json = canonicalJson(value);
+    // The ledger measures an event after masking, but is sent it as it was, as a runner would send it.
+    const masked = maskedJson(value);
+    const json = masked.value === value ? masked.json : JSON.stringify(value);
     const bytes = Buffer.byteLength(json);
-    if (bytes <= limits.eventBytes) return { event: checked.event, json, bytes };
-    throw refusal('event_too_large', place, `The event has ${bytes} bytes, and the limit is ${limits.eventBytes}.`);
+    const size = Math.max(bytes, Buffer.byteLength(masked.json));
+    if (size <= limits.eventBytes) return { event: checked.event, json, bytes };
+    throw refusal('event_too_large', place, `The event has ${size} bytes, and the limit is ${limits.eventBytes}.`);
   } catch (error) {
     throw error instanceof JsonDepthError ? refusal('json_too_deep', place, `${error.message}.`) : error;
   }
@@ -84,6 +90,13 @@ function newPlan(event: PrpEvent, { task, place }: Entry): RunPlan {
   const fault = scalars.pathId.safeParse(runId).error?.issues[0];
   if (fault) throw refusal('native_event_schema_invalid', place, `runId: ${fault.message}.`);
   return { runId, task, sourceInstanceId: runnerOf(event), sessionId, events: 0, batches: [] };
+}
+
+function otherBinding(plan: RunPlan, event: PrpEvent, place: Place): Failure | undefined {
+  const sameSession = (event.normalizedSessionId ?? plan.sessionId) === plan.sessionId;
+  if (sameSession && runnerOf(event) === plan.sourceInstanceId) return undefined;
+  const field = sameSession ? 'sourceInstanceId' : 'normalizedSessionId';
+  return refusal('native_event_binding_mismatch', place, `Its ${field} is not that of the run's earlier events.`);
 }
 
 const runnerOf = ({ sourceKind, sourceInstanceId }: PrpEvent): string =>

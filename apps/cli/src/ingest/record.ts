@@ -73,6 +73,7 @@ export class Recorder {
       if (named === undefined || named === owner) return owner;
       throw new Failure('run_id_conflict', `Run ${plan.runId} belongs to task ${owner}, not to ${named}.`);
     }
+    if (plan.otherBinding) throw plan.otherBinding;
     const id = named ?? plan.runId;
     const title = shorten(plan.task?.title || `Run ${plan.runId}`, limits.titleLength);
     const task =
@@ -84,9 +85,10 @@ export class Recorder {
 
   /** A run's first record names its task. */
   async #ownerOf(run: string): Promise<string | undefined> {
-    if (!(await unlessMissing(this.#ledger.listRunEvents(run, { limit: 1 })))) return undefined;
-    for await (const record of this.#ledger.tail({ run, after: 'start' })) return record.taskId;
-    return undefined;
+    const records = this.#ledger.tail({ run });
+    const first = await unlessMissing(records.next());
+    await records.return(undefined);
+    return first?.done === false ? first.value.taskId : undefined;
   }
 
   async #start(task: TaskView, { runId, sessionId = runId, sourceInstanceId }: RunPlan): Promise<void> {
@@ -113,7 +115,7 @@ function located(error: unknown, places: Place[], runId: string, committed: numb
   const { index, ...problem } = error.problem;
   const place = places[index] ?? {};
   const expected = problem.expectedSourceSeq === undefined ? '' : ` (expectedSourceSeq: ${problem.expectedSourceSeq})`;
-  const outcome = `${counted(committed, 'new event')} reached run ${runId}; correct the file and ingest it again.`;
+  const outcome = `Run ${runId} gained ${counted(committed, 'event')}. Correct the file, and ingest it again.`;
   const detail = `${describePlace(place)}${expected}: ${problem.detail} ${outcome}`;
   return new Failure(problem.code, detail, { ...problem, ...place, runId, committed });
 }

@@ -1,5 +1,6 @@
 import type { PrpEvent } from '@runledger/protocol';
 import { limits } from '@runledger/protocol/limits.js';
+import { maskedJson } from '@runledger/protocol/mask/masked-json.js';
 import { localError } from '../error.js';
 
 export interface Serialised {
@@ -44,18 +45,27 @@ function fingerprint(text: string): string {
 /** `json` is the event's own serialisation, which is kept whenever it is within the limits. */
 export function fitEvent(event: PrpEvent, json: string): Serialised {
   const bytes = encoder.encode(json).length;
-  if (bytes <= limits.eventBytes && !tooDeep(event, 1)) return { json, bytes };
+  if (!tooDeep(event, 1) && fits(event, bytes)) return { json, bytes };
 
   // The lists in a result decide the task's status, so dropping a failed check from one would change its meaning.
   for (const bounds of tighterBounds(!event.eventType.startsWith('run.'))) {
     const payload = cut(event.payload, bounds, 2);
     const debug = { ...cutObject(event.debug ?? {}, bounds, 2), runledgerCut: { originalBytes: bytes } };
-    const text = JSON.stringify({ ...event, payload, debug });
-    const size = text.length > limits.eventBytes ? Infinity : encoder.encode(text).length;
-    if (size <= limits.eventBytes) return { json: text, bytes: size };
+    const smaller = { ...event, payload, debug };
+    const text = JSON.stringify(smaller);
+    const size = encoder.encode(text).length;
+    if (fits(smaller, size)) return { json: text, bytes: size };
   }
   const detail = `The ${event.eventType} event has ${bytes} bytes, and cannot be cut to ${limits.eventBytes}.`;
   throw localError('event_too_large', detail);
+}
+
+/** The ledger measures an event after masking, and a mask can be longer than a short secret, though not by this much. */
+const maskGrowth = 8;
+
+function fits(event: object, bytes: number): boolean {
+  if (bytes * maskGrowth <= limits.eventBytes) return true;
+  return bytes <= limits.eventBytes && encoder.encode(maskedJson(event).json).length <= limits.eventBytes;
 }
 
 /** Long texts give way first, and only then long lists and objects. */
