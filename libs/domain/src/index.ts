@@ -17,4 +17,5 @@ export type { Time } from './time.js';
 export { revisionsOf, type Mark, type Verdict } from './verdict.js';
 export { obstacle } from './view/obstacle.js';
 export { pendingWork, wakeAt, type Work } from './view/schedule.js';
+export { verdicts } from './view/verdicts.js';
 export { view } from './view/view.js';

@@ -107,6 +107,18 @@ export const reasons = {
   source_checkpointed: 'It is the newest run with provider progress, and it saved a checkpoint.',
   unstarted_follow_ups_skipped: 'Newer runs failed before any provider work, so this one holds the progress.',
 
+  // Why a run is not skipped
+  skip_run_not_failed: 'Only a native run that failed can be skipped.',
+  skip_work_not_ruled_out: 'Its controller did not report that no provider work had started.',
+  skip_run_not_released: 'Its controller has not released it.',
+  skip_run_had_process: 'A process was started for it.',
+  skip_run_had_events: 'Its runner sent events.',
+  skip_controller_checkpoint: 'Its controller saved a checkpoint.',
+  skip_own_checkpoint: 'It saved a checkpoint of its own.',
+  skip_disabled: 'It failed before any provider work, but the policy skips no follow-up.',
+  skip_other_session: 'The run behind it has another provider session.',
+  skip_nothing_behind: 'No earlier run is left to resume from.',
+
   // Finalization
   terminal_status_preserved: 'The task was already done or cancelled.',
   native_finalization_superseded: 'The task was reassigned, or has a newer run.',

@@ -65,7 +65,8 @@ export class Authenticator {
     if (tenant !== holder.tenant && role !== 'admin')
       return new Rejection(403, 'forbidden', 'The token belongs to another tenant.');
     const author = { kind: authorKind(role, roles), id, onBehalfOf: runner ? undefined : extra[headers.onBehalfOf] };
-    return { tenant, author, runner, idempotencyKey: extra[headers.idempotencyKey] };
+    const everyTenant = role === 'admin' && extra[headers.tenant] === undefined;
+    return { tenant, everyTenant, author, runner, idempotencyKey: extra[headers.idempotencyKey] };
   }
 
   private identify(secret: string): Answer<Holder> | undefined {

@@ -45,9 +45,9 @@ export function messageFor(name: string): Message {
   return message;
 }
 
-export const isQuery = ({ method }: Route): boolean => method === 'GET';
+export const isQuery = ({ method, reads }: Route): boolean => method === 'GET' || reads === true;
 
-/** Makes a class the handler of a route: of its query for a GET, and of its command otherwise. */
+/** Makes a class the handler of a route: of its query if it only reads, and of its command otherwise. */
 export const Handles =
   <Name extends RouteName>(name: Name) =>
   (handler: new (...dependencies: never[]) => { execute(call: Call<Name>): Reply<Name> }): void => {

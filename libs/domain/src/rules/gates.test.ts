@@ -233,12 +233,15 @@ describe('a block', () => {
       .refuses('task_blocked');
   });
 
-  it('that the policy shows as in_review still holds automatic work', () => {
+  it('that the policy shows as in_review holds the same work', () => {
     const inReview = policy({ task: { failedRunStatus: 'in_review' } });
     const scene = given(inReview, crashed).when(start('r2')).refuses('nothing_owed');
     scene.given(dependsOn('open'), dependency('done'), timer).when(start('r2')).refuses('task_blocked');
     scene
       .given(assign('writer'))
+      .when(start('r2', { agent: 'writer' }))
+      .refuses('task_blocked')
+      .given(message())
       .when(start('r2', { agent: 'writer' }))
       .expect(...starts('r2'));
   });

@@ -2,13 +2,15 @@ import type { Resume } from '@runledger/protocol';
 import type { Rules } from '../rules.js';
 import { isLive, ownCheckpoint, type RunState } from '../state/run.js';
 import { missingSession, newestRun, type TaskState } from '../state/task.js';
-import { firstMatch, otherwise, plainly, revisionsOf, when, type Verdict } from '../verdict.js';
+import { because, firstMatch, otherwise, plainly, refuse, revisionsOf, when, type Verdict } from '../verdict.js';
 
 export interface Source {
   run: RunState | undefined;
   usable: boolean;
   /** Newest first. */
   skipped: RunState[];
+  /** Why the search went no further back than this run. */
+  kept?: Verdict<unknown>;
 }
 
 /** The run that the agent's next run or attempt resumes from. Starting a run and the view both call this. */
@@ -30,8 +32,7 @@ export function resumeSource(
   const window = task.runs
     .filter((run) => run.claim.agent === agent && run !== recovering)
     .slice(-rules.policy.resume.window);
-  const { run, skipped } = select(rules, window.filter(isBarrier).reverse());
-  return usability(task, run, skipped, toolContract);
+  return usability(task, select(rules, window.filter(isBarrier).reverse()), toolContract);
 }
 
 const isBarrier = (run: RunState): boolean =>
@@ -40,36 +41,44 @@ const isBarrier = (run: RunState): boolean =>
   (run.checkpoint ?? run.controllerCheckpoint ?? run.firstProcess ?? run.firstRunnerEvent) !== null;
 
 /** Only positive proof lets a run be skipped: any sign of work keeps it as the source. */
-const isUnstartedFollowUp = (run: RunState): boolean =>
-  run.claim.mode === 'native' &&
-  run.state === 'failed' &&
-  run.providerWorkStarted?.value === false &&
-  run.released !== null &&
-  run.firstProcess === null &&
-  // A result is a runner event, so this also rules out a saved result.
-  run.firstRunnerEvent === null &&
-  run.controllerCheckpoint === null &&
-  run.firstOwnCheckpoint === null;
+const skipping = (rules: Rules, run: RunState): Verdict<'skip' | null> =>
+  firstMatch<'skip' | null>(
+    [
+      refuse(run.claim.mode !== 'native' || run.state !== 'failed', 'skip_run_not_failed', run.ended ?? run.started),
+      refuse(run.providerWorkStarted?.value !== false, 'skip_work_not_ruled_out', run.providerWorkStarted ?? run.ended),
+      refuse(run.released === null, 'skip_run_not_released', run.ended),
+      refuse(run.firstProcess !== null, 'skip_run_had_process', run.firstProcess),
+      // A result is a runner event, so this also rules out a saved result.
+      refuse(run.firstRunnerEvent !== null, 'skip_run_had_events', run.firstRunnerEvent),
+      refuse(run.controllerCheckpoint !== null, 'skip_controller_checkpoint', run.controllerCheckpoint),
+      refuse(run.firstOwnCheckpoint !== null, 'skip_own_checkpoint', run.firstOwnCheckpoint),
+      refuse(!rules.policy.resume.skipUnstartedFollowUps, 'skip_disabled', run.providerWorkStarted),
+    ],
+    otherwise('unstarted_follow_ups_skipped', 'skip'),
+  );
 
 const isSameSession = ({ checkpoint: a }: RunState, { checkpoint: b }: RunState): boolean =>
   a?.backend === b?.backend && a?.driver === b?.driver && a?.providerSessionId === b?.providerSessionId;
 
-function select(rules: Rules, barriers: RunState[]): Omit<Source, 'usable'> {
-  const index = rules.policy.resume.skipUnstartedFollowUps ? barriers.findIndex((run) => !isUnstartedFollowUp(run)) : 0;
-  const run = barriers[index];
-  const skipped = barriers.slice(0, index);
-  if (run && skipped.every((followUp) => isSameSession(followUp, run))) return { run, skipped };
-  return { run: barriers[0], skipped: [] };
+type Selection = Omit<Source, 'usable'>;
+
+function select(rules: Rules, barriers: RunState[]): Selection {
+  const [newest] = barriers;
+  for (const [index, run] of barriers.entries()) {
+    const kept = skipping(rules, run);
+    if (kept.value === 'skip') continue;
+    const skipped = barriers.slice(0, index);
+    const stranger = skipped.find((followUp) => !isSameSession(followUp, run));
+    if (!stranger) return { run, skipped, kept };
+    return { run: newest, skipped: [], kept: because('skip_other_session', stranger.checkpoint, run.checkpoint) };
+  }
+  return { run: newest, skipped: [], kept: newest && because('skip_nothing_behind', newest.started) };
 }
 
 /** An unusable source is never searched behind: the next run starts a fresh session. */
-function usability(
-  task: TaskState,
-  run: RunState | undefined,
-  skipped: RunState[],
-  toolContract: string | null,
-): Verdict<Source> {
-  const unusable = { run, skipped, usable: false };
+function usability(task: TaskState, selection: Selection, toolContract: string | null): Verdict<Source> {
+  const { run, skipped } = selection;
+  const unusable = { ...selection, usable: false };
   if (!run) return plainly<Source>('no_prior_run', unusable);
   const saved = ownCheckpoint(run) ?? run.controllerCheckpoint;
   const missing = missingSession(task, run.checkpoint?.providerSessionId);
@@ -85,7 +94,7 @@ function usability(
       when(run.claim.toolContract !== toolContract, 'tool_contract_changed', unusable, run.started),
       when(missing !== undefined, 'provider_session_missing', unusable, missing),
     ],
-    otherwise(reason, { run, skipped, usable: true }, saved, run.ended, ...proofs),
+    otherwise(reason, { ...selection, usable: true }, saved, run.ended, ...proofs),
   );
 }
 

@@ -13,8 +13,6 @@ export const isBlockedByPerson = (task: TaskState): boolean =>
 export function isHeldByBlock(rules: Rules, task: TaskState): boolean {
   if (isBlockedByPerson(task)) return true;
   if (task.debts.some((debt) => isInput(debt) && isAfter(debt, task.status))) return false;
-  // A failure that the policy shows as in_review still keeps automatic work from repeating it.
-  const heldInReview =
-    task.status.cause === 'failure' && task.debts.length > 0 && task.debts.every((debt) => debt.automatic);
-  return heldInReview || statusOf(rules, task) === 'blocked';
+  // A failure holds what is owed however the policy shows it, so that changing the policy starts no work.
+  return (task.status.cause === 'failure' && task.debts.length > 0) || statusOf(rules, task) === 'blocked';
 }

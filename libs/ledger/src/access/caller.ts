@@ -11,6 +11,8 @@ export interface RunnerBinding {
 /** Who is asking. It comes from the token and the route, never from a body. */
 export interface Caller {
   tenant: string;
+  /** An admin who named no tenant. What concerns the whole log then covers them all. */
+  everyTenant?: boolean;
   author: Author;
   /** Set for a runner's token, which may write to this attempt alone. */
   runner?: RunnerBinding;

@@ -11,6 +11,8 @@ export interface Route {
   summary: string;
   /** Who may call it besides an admin. 'public' needs no token. */
   roles: readonly Role[] | 'public';
+  /** It writes nothing, and is a POST only because it takes a body. */
+  reads?: true;
   /** The status of a success, when it is not 200. */
   status?: number;
   params?: z.ZodObject;
