@@ -30,7 +30,7 @@ export const emptySnapshot = (tenant: string, taskId: string): Snapshot => ({
 export const revisionOf = ({ head }: Pick<Snapshot, 'head'>): number => head?.revision ?? 0;
 
 /** An erasure changes no answer, so the rules never see it. A runner's event of that name is not one. */
-const isErasure = ({ type, source }: RecordOutline['header']): boolean => type === 'content.erased' && !source;
+export const isErasure = ({ type, source }: RecordOutline['header']): boolean => type === 'content.erased' && !source;
 
 export function advance(snapshot: Snapshot, { head, records }: LoadedStream): Snapshot {
   if (revisionOf({ head }) === revisionOf(snapshot)) return snapshot;
