@@ -1,4 +1,5 @@
 export { type EmbeddedPostgres, startEmbedded } from './embedded/start.js';
+export { holdJob, rest, type Lease } from './lease.js';
 export { migrate } from './migrate.js';
 export { createPool, transaction } from './pool.js';
 export { SetupError } from './setup-error.js';
