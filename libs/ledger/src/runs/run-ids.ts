@@ -7,7 +7,8 @@ import { textAt } from '../streams/texts.js';
 
 /** A run id is reserved in a stream of its own, which makes it unique in the tenant and names its task for ever. */
 export class RunIds {
-  private readonly tasks = new LRUCache<string, string>({ max: 100_000 });
+  // With `max`, the cache would allocate all of its slots at once.
+  private readonly tasks = new LRUCache<string, string>({ maxSize: 100_000, sizeCalculation: () => 1 });
 
   constructor(private readonly store: { log: Log; clock: Clock }) {}
 

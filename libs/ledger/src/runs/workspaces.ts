@@ -18,7 +18,7 @@ export interface Workspace {
 
 /** A workspace's stream says which task may take it next. Whether that task holds it is in the task's own stream. */
 export class Workspaces {
-  private readonly followed = new LRUCache<string, Workspace>({ max: 10_000 });
+  private readonly followed = new LRUCache<string, Workspace>({ maxSize: 10_000, sizeCalculation: () => 1 });
 
   constructor(private readonly store: { log: Log; clock: Clock }) {}
 
