@@ -13,11 +13,12 @@ interface Entry extends Omit<ChainedRecord, 'header' | 'data'> {
 
 /** A log that lasts as long as its process, for tests and simulations. */
 export class MemoryLog implements Log {
-  readonly id = randomBytes(32).toString('hex');
   private readonly entries: Entry[] = [];
   private readonly streams = new Map<string, Entry[]>();
   private readonly waiters = new Waiters();
   private closed = false;
+
+  constructor(readonly id = randomBytes(32).toString('hex')) {}
 
   append(stream: string, expectedRevision: number, records: readonly ChainedRecord[]): Promise<AppendResult> {
     return answer(() => {

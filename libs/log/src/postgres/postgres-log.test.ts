@@ -63,6 +63,21 @@ function atCommit(pool: pg.Pool, body: string) {
 
 describe('the contract', () => describeLogContract(async () => (await open()).log));
 
+describe('a given id', () => {
+  it('is taken by a new log, and never by one that exists', async () => {
+    const pool = connect(await createDatabase());
+    const [id, other] = ['a'.repeat(64), 'b'.repeat(64)];
+    await expect(PostgresLog.open(pool, { id: other, mustExist: true })).rejects.toThrow('holds no log');
+    await expect(PostgresLog.open(pool, { id: 'short' })).rejects.toThrow(RangeError);
+    for (const wanted of [{ id }, { id, mustExist: true }, {}]) {
+      const log = await PostgresLog.open(pool, wanted);
+      await log.close();
+      expect(log.id).toBe(id);
+    }
+    await expect(PostgresLog.open(pool, { id: other })).rejects.toThrow(`holds log ${id}, not ${other}`);
+  });
+});
+
 describe('several stores', () => {
   it('agree on the id when they start together, and another log has another', async () => {
     const url = await createDatabase();

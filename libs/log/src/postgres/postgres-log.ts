@@ -2,6 +2,7 @@ import { createPool, migrate } from '@runledger/postgres';
 import type pg from 'pg';
 import { isCountedPosition, toCount, toPage, toPosition } from '../counted-position.js';
 import { checkAppend, checkRevision, checkStream, NotAnErasureError } from '../guards.js';
+import { findOrCreateLog, type WantedLog } from '../identity.js';
 import type { AppendResult, LoadedStream, Log, LogPage, LogRange, StreamRange } from '../log.js';
 import type { ChainedRecord, Position, RecordOutline, StoredRecord } from '../record.js';
 import { Waiters } from '../waiters.js';
@@ -17,7 +18,6 @@ import { outlineColumns, type OutlineRow, storedColumns, type StoredRow, toOutli
 const migrations = [[recordsTable, appendFunction, readFunctions, appendOnly].join('\n')];
 
 const statements = {
-  id: statement('id', 'SELECT id AS value FROM runledger.log'),
   last: statement('last', 'SELECT runledger.last_position() AS value'),
   stream: statement('stream', `SELECT ${storedColumns} FROM runledger.read_stream($1, $2, $3, $4, $5)`),
   outlines: statement('outlines', `SELECT ${outlineColumns} FROM runledger.read_stream($1, $2, $3, $4, $5)`),
@@ -37,9 +37,10 @@ export class PostgresLog implements Log {
   private closing: Promise<void> | undefined;
 
   /** Creates or upgrades the log's tables. The pool stays the caller's to end, after `close`. */
-  static async open(pool: pg.Pool): Promise<PostgresLog> {
+  static async open(pool: pg.Pool, wanted: WantedLog = {}): Promise<PostgresLog> {
+    const id = await findOrCreateLog(pool, 'PostgreSQL', wanted);
     await migrate(pool, 'log', migrations);
-    return new PostgresLog(await queryValue(pool, statements.id), pool);
+    return new PostgresLog(id, pool);
   }
 
   private constructor(

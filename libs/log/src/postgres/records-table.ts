@@ -1,11 +1,4 @@
 export const recordsTable = `
-  CREATE TABLE runledger.log (
-    id text NOT NULL,
-    singleton boolean PRIMARY KEY DEFAULT true CHECK (singleton)
-  );
-  INSERT INTO runledger.log (id)
-    VALUES (encode(sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())), 'hex'));
-
   -- A uuid is PostgreSQL's only plain 16-byte type.
   CREATE FUNCTION runledger.stream_key(name text) RETURNS uuid LANGUAGE sql STABLE PARALLEL SAFE
     RETURN encode(substr(sha256(convert_to(name, 'UTF8')), 1, 16), 'hex')::uuid;
