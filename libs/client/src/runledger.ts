@@ -55,8 +55,10 @@ export class Runledger implements Record<keyof typeof coreRoutes, unknown> {
     return this.#http.call('createTask', { ...options, body: { ...task, id: task.id ?? newId('task') } });
   }
 
-  getTask(task: string, options?: CallOptions): Promise<TaskView> {
-    return this.#http.call('getTask', { ...options, params: { task } });
+  /** `at` is a revision or a time, and `rules` the id of a policy that has been in force. */
+  getTask(task: string, options: CallOptions & { at?: number | string; rules?: string } = {}): Promise<TaskView> {
+    const { at, rules, ...call } = options;
+    return this.#http.call('getTask', { ...call, params: { task }, query: { at, rules } });
   }
 
   listTasks(query?: Query<'listTasks'>, options?: CallOptions): Answer<'listTasks'> {

@@ -1,2 +1,10 @@
-export { Replayer, replayEntries, type Replayed, type RulesById } from './replay.js';
+export { activateRules, listRules } from './activation.js';
+export { nameAuthors } from './authors.js';
+export { runCase, type Unmet } from './cases/run.js';
+export { readCase } from './cases/save.js';
+export { explainTask } from './explain.js';
+export { readTaskAt } from './moment.js';
+export type { RulesById } from './policies.js';
+export { Replayer, replayEntries, type Replayed } from './replay.js';
 export { entriesOf } from './steps.js';
+export { diffRules, replayTasks } from './survey.js';

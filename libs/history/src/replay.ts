@@ -8,9 +8,8 @@ import {
   type Rules,
 } from '@runledger/domain';
 import { canonicalJson, defaultPolicy, type Mismatch } from '@runledger/protocol';
+import type { RulesById } from './policies.js';
 import { decideAgain, decisionsIn, entriesOf, Stepper, type Recorded, type Step } from './steps.js';
-
-export type RulesById = (id: string) => Rules | undefined;
 
 export interface Replayed {
   decisions: number;

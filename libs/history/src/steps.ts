@@ -12,6 +12,7 @@ import {
 import { isErasure, toEntry } from '@runledger/ledger';
 import type { RecordOutline } from '@runledger/log';
 import type { DecisionSummary } from '@runledger/protocol';
+import { runOf, sentenceOf } from './sentences.js';
 
 export type Recorded = Pick<RecordOutline, 'header' | 'data'>;
 
@@ -72,5 +73,5 @@ export function decideAgain(rules: Rules, before: TaskState, { command, context 
 export const decisionsIn = (entries: readonly Entry[]): DecisionSummary[] =>
   entries.filter(isDecision).map((entry) => {
     const { basis, reason, evidence, ...data } = entry.data;
-    return { type: entry.type, runId: 'runId' in entry ? entry.runId : null, reason, evidence, data };
+    return { type: entry.type, runId: runOf(entry), summary: sentenceOf(entry), reason, evidence, data };
   });

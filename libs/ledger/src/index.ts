@@ -17,7 +17,7 @@ export { eachTask, type LoadedTask } from './streams/each-task.js';
 export * from './streams/snapshot.js';
 export * from './streams/texts.js';
 export { createTask } from './tasks/create.js';
-export { contextNow, readTask } from './tasks/read.js';
+export { contextNow, readTask, withTexts } from './tasks/read.js';
 export * from './tasks/steer.js';
 export { openTail, type Tail } from './tasks/tail.js';
 export * from './validate.js';

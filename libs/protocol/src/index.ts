@@ -21,3 +21,4 @@ export * from './prp/result.js';
 export * from './prp/validate.js';
 export * as scalars from './scalars.js';
 export * from './reasons.js';
+export * from './standing.js';

@@ -17,3 +17,16 @@ export const text = z.string().min(1).max(limits.textLength);
 export const count = z.int().nonnegative();
 export const revision = z.int().positive();
 export const time = z.iso.datetime({ offset: true });
+
+export const moment = z
+  .string()
+  .refine(
+    (value) => /^[1-9]\d{0,14}$/.test(value) || time.safeParse(value).success,
+    'must be a revision, or a time with its zone such as 2027-01-31T09:30:00Z',
+  )
+  .describe('A revision, or a time. A time in whole seconds takes in all of that second.');
+
+export const rulesName = z
+  .string()
+  .regex(/^(current|[0-9a-f]{6,64})$/, 'must be "current", or at least the first 6 digits of a policy\'s id')
+  .describe('"current", or the id of a policy that has been in force. Its first 6 digits are enough.');

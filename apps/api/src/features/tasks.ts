@@ -1,13 +1,5 @@
-import {
-  answerRequest,
-  attestStop,
-  createTask,
-  editTask,
-  readTask,
-  retryTask,
-  sendMessage,
-  steerTask,
-} from '@runledger/ledger';
+import { readTaskAt } from '@runledger/history';
+import { answerRequest, attestStop, createTask, editTask, retryTask, sendMessage, steerTask } from '@runledger/ledger';
 import { Handles, LedgerHandler, type Call, type Reply } from '../http/call.js';
 
 @Handles('createTask')
@@ -19,8 +11,8 @@ class CreateTask extends LedgerHandler {
 
 @Handles('getTask')
 class GetTask extends LedgerHandler {
-  execute({ caller, params }: Call<'getTask'>): Reply<'getTask'> {
-    return readTask(this.ledger, caller.tenant, params.task);
+  execute({ caller, params, query }: Call<'getTask'>): Reply<'getTask'> {
+    return readTaskAt(this.ledger, caller.tenant, params.task, query);
   }
 }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { limits } from '../limits.js';
-import { count, id, pathId, text, time } from '../scalars.js';
+import { count, id, moment, pathId, rulesName, text, time } from '../scalars.js';
 import { flag, pageSize, paged, readers, route } from './route.js';
 import {
   presentationStateSchema,
@@ -73,9 +73,10 @@ export const taskRoutes = {
   getTask: route({
     method: 'GET',
     path: '/v1/tasks/:task',
-    summary: "A task's status, Retry and resume source, read from its own stream.",
+    summary: "A task's status, Retry and resume source, read from its own stream: now, or at a past moment.",
     roles: readers,
     params: task,
+    query: z.strictObject({ at: moment.optional(), rules: rulesName.optional() }),
     response: taskViewSchema,
   }),
   editTask: route({

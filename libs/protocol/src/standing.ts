@@ -1,0 +1,24 @@
+import type { Standing } from './http/history.js';
+
+export const answerNames = { status: 'Status', state: 'State', retry: 'Retry', resume: 'Resume source', next: 'Next' };
+export type AnswerName = keyof typeof answerNames;
+
+/** Each answer in a line, by which two sets of them are compared and shown. This file loads no zod. */
+export function answerLines({ status, presentation, retry, resume, next }: Standing): Record<AnswerName, string> {
+  const skipping = resume.skipped.length > 0 ? `, skipping ${resume.skipped.join(', ')}` : '';
+  const source = `${resume.runId ?? ''}${skipping}: ${resume.usable ? 'usable' : 'not usable'}`;
+  return {
+    status,
+    state: `${presentation.state}${presentation.stuck ? ', stuck' : ''} (${presentation.reason})`,
+    retry: `${retry.allowed ? `allowed: ${retry.strategy ?? ''}` : 'not allowed'} (${retry.reason})`,
+    resume: `${resume.runId === null ? 'none' : source} (${resume.reason})`,
+    next: next ? `${next.actor}: ${next.action}` : 'nothing',
+  };
+}
+
+export function changedAnswers(before: Standing, after: Standing): { name: string; before: string; after: string }[] {
+  const [was, is] = [answerLines(before), answerLines(after)];
+  return (['status', 'state', 'retry', 'resume', 'next'] as const)
+    .filter((name) => was[name] !== is[name])
+    .map((name) => ({ name: answerNames[name], before: was[name], after: is[name] }));
+}
