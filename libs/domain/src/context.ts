@@ -6,11 +6,20 @@ export interface Dependency {
   state: 'open' | 'done' | 'cancelled';
 }
 
+/** A run that keeps other tasks out of its workspace. */
+export interface Holder {
+  runId: string;
+  /** Only a missing stop proof keeps it held. */
+  unproven: boolean;
+  /** When its controller was last heard from. Given only if its own task will never ask anyone about a silence. */
+  heardAt?: Time;
+}
+
 export interface WorkspaceReading {
   /** The revision of the workspace's newest claim, when that claim names this task. */
   claim: number | null;
-  /** Another task's run that holds the workspace. `unproven` says that only a missing stop proof keeps it held. */
-  holder: { taskId: string; revision: number; runId: string; unproven: boolean } | null;
+  /** Another task's run, if one holds the workspace. */
+  holder: (Holder & { taskId: string; revision: number }) | null;
 }
 
 /** The time, and what was read from other streams. A decision records it, so it can be decided again. */

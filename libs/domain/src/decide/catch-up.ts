@@ -60,13 +60,17 @@ function reviewScheduledAttempt(draft: Draft): void {
   const run = newestRun(task);
   if (!run?.nextAttempt) return;
   const safety = continuation(task, run);
+  // The dependency may need this very workspace. Its finishing owes the task another run.
+  const inTheWay = task.workspace !== null && unfinishedDependencies(task, draft.context).length > 0;
   const verdict = firstMatch<'cancelled' | 'failed' | null>(
     [
       when(run.stop !== null, 'stop_requested', 'cancelled', run.stop),
       when(isClosed(task), 'task_closed', 'cancelled', task.status),
       when(isReassigned(task, run), 'task_reassigned', 'cancelled', task.assigned),
+      when(!safety.value, safety.reason, 'failed', ...safety.evidence),
+      when(inTheWay, 'dependencies_blocked', 'cancelled', task.dependenciesSet),
     ],
-    otherwise(safety.reason, safety.value ? null : 'failed', ...safety.evidence),
+    otherwise(safety.reason, null),
   );
   if (verdict.value === null) return;
   const failure = verdict.value === 'failed' ? { code: verdict.reason, originalCode: run.nextAttempt.code } : null;

@@ -40,6 +40,7 @@ export function presentation(rules: Rules, task: TaskState, context: Context): V
   const status = statusOf(rules, task);
   const cause = task.status.reason;
   const parked = { ...asks(task.status.cause === 'person' ? 'set_status' : 'message'), cause };
+  const busy = waitsForWorkspace(rules, context);
 
   return firstMatch<Presentation>(
     [
@@ -48,8 +49,8 @@ export function presentation(rules: Rules, task: TaskState, context: Context): V
       ...needsPerson(rules, task, context, gate),
       ...(run ? inHand(run) : []),
       gated('gates_open', working('start_run')),
-      gated('workspace_busy', waitsForWorkspace(context)),
-      when(retry.reason === 'workspace_busy', 'workspace_busy', waitsForWorkspace(context), ...retry.evidence),
+      gated('workspace_busy', busy),
+      when(retry.reason === 'workspace_busy', 'workspace_busy', busy, ...retry.evidence),
       when(dependency !== undefined, 'dependencies_blocked', waitsFor(dependency?.id), task.dependenciesSet),
       gated('not_due', scheduled(task)),
       ...(run ? failures(task, run, retry) : []),
@@ -109,13 +110,12 @@ const inHand = (run: RunState): Row<Presentation>[] => [
   when(isFinalizing(run), 'finalization_pending', working('finalize'), run.ended),
 ];
 
-function waitsForWorkspace({ workspace }: Context): Presentation {
-  const holder = workspace?.holder;
-  if (!holder?.unproven) return waitsFor(holder?.taskId);
-  return {
-    state: 'waiting',
-    next: { actor: 'operator', action: 'attest', taskId: holder.taskId, runId: holder.runId },
-  };
+function waitsForWorkspace(rules: Rules, context: Context): Presentation {
+  const holder = context.workspace?.holder;
+  const attest = asks('attest', { taskId: holder?.taskId, runId: holder?.runId });
+  const silence = holderSilentFrom(rules, context);
+  if (silence !== undefined && silence <= context.now) return { ...attest, cause: 'controller_silent' };
+  return holder?.unproven ? { ...attest, state: 'waiting' } : waitsFor(holder?.taskId);
 }
 
 const scheduled = (task: TaskState): Presentation => ({
@@ -143,6 +143,12 @@ function idle(run: RunState | undefined): Presentation {
 /** When a running run's controller counts as silent, unless it is heard from first. */
 export const silentFrom = (rules: Rules, run: RunState): Time | undefined =>
   run.state === 'running' ? later(run.heard.at, rules.policy.controller.silenceMs) : undefined;
+
+/** A closed or stopped task asks nobody about its silent run, so a task that waits for its workspace does. */
+export function holderSilentFrom(rules: Rules, { workspace }: Context): Time | undefined {
+  const heardAt = workspace?.holder?.heardAt;
+  return heardAt && later(heardAt, rules.policy.controller.silenceMs);
+}
 
 export const causeOf = ({ value, reason }: Verdict<Presentation>): string => value.cause ?? reason;
 

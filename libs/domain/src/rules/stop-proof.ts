@@ -1,6 +1,7 @@
 import type { StopBasis } from '@runledger/protocol';
-import { ownsTask, type Process, type RunState } from '../state/run.js';
-import { lastWorkingRun, type TaskState } from '../state/task.js';
+import type { Holder } from '../context.js';
+import { isFinalizing, ownsTask, type Process, type RunState } from '../state/run.js';
+import { isClosed, lastWorkingRun, type TaskState } from '../state/task.js';
 import type { Mark } from '../verdict.js';
 
 /** A local stop counts when it names the process that was last identified. A remote run's pids prove nothing. */
@@ -34,8 +35,11 @@ export const stopEvidence = (run: RunState): Mark =>
   stopProof(run) ?? run.process.attested ?? run.process.requested ?? run.process.worked ?? run.attempt;
 
 /** The run that keeps other tasks out of this task's workspace. Silence never frees one. */
-export function workspaceHolder(task: TaskState): { runId: string; unproven: boolean } | null {
+export function workspaceHolder(task: TaskState): Holder | null {
   const run = lastWorkingRun(task);
-  if (run && ownsTask(run)) return { runId: run.id, unproven: false };
-  return run && stopBasis(run, 'by_person') === null ? { runId: run.id, unproven: true } : null;
+  if (!run) return null;
+  const unproven = !ownsTask(run);
+  if (unproven && stopBasis(run, 'by_person') !== null) return null;
+  const unwatched = !isFinalizing(run) && (isClosed(task) || run.state === 'cancelled');
+  return { runId: run.id, unproven, ...(unwatched && { heardAt: run.heard.at }) };
 }

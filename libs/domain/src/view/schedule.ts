@@ -4,7 +4,7 @@ import { decide } from '../decide/decide.js';
 import { tick } from '../records/command.js';
 import type { Rules } from '../rules.js';
 import { dueAt, dueCause, startGates } from '../rules/gates.js';
-import { silentFrom } from '../rules/presentation.js';
+import { holderSilentFrom, presentation, silentFrom } from '../rules/presentation.js';
 import { isFinalizing, type RunState } from '../state/run.js';
 import { newestRun, type TaskState } from '../state/task.js';
 import { earliest, type Time } from '../time.js';
@@ -34,6 +34,8 @@ export function pendingWork(rules: Rules, recorded: TaskState, context: Context)
 export function wakeAt(rules: Rules, task: TaskState, context: Context): Time | null {
   if (decide(rules, task, context, tick).proposals.length > 0) return context.now;
   const run = newestRun(task);
-  const times = [dueAt(task), run && silentFrom(rules, run)];
+  const holderSilence = holderSilentFrom(rules, context);
+  const waits = holderSilence !== undefined && presentation(rules, task, context).reason === 'workspace_busy';
+  const times = [dueAt(task), run && silentFrom(rules, run), waits ? holderSilence : undefined];
   return earliest(times.filter((time) => time !== undefined).filter((time) => time > context.now)) ?? null;
 }
