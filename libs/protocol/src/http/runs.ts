@@ -3,11 +3,12 @@ import { factSchema } from '../facts.js';
 import { limits } from '../limits.js';
 import { prpEventSchema } from '../prp/event.js';
 import { count, id, pathId, revision, time } from '../scalars.js';
-import { pageSize, paged, readers, route } from './route.js';
+import { flag, pageSize, paged, readers, route } from './route.js';
 import { resumeSchema, statusSchema } from './view.js';
 
 const run = z.object({ run: id });
 const waitMs = z.coerce.number<number>().int().min(0).max(limits.waitMs).default(0);
+const seqCursor = z.string().regex(/^\d{1,15}$/, 'must be the nextCursor of an earlier page');
 const erasable = z.string().nullable().describe('Null once erased.');
 
 const ack = z.object({
@@ -61,15 +62,19 @@ const runEventSchema = z.object({
 export type RunEvent = z.infer<typeof runEventSchema>;
 
 const transcriptItemSchema = z.object({
+  firstSeq: revision.describe('The record that began it. It identifies the item within the run.'),
+  lastSeq: revision.describe('The last record that changed it.'),
   attempt: revision,
   turnId: z.string().nullable(),
-  itemId: z.string(),
-  kind: z.string(),
-  status: z.enum(['running', 'completed', 'failed']),
+  itemId: z.string().nullable(),
+  kind: z.string().describe("The runner's own, or prompt, tool, question, approval, artifact, error or erased."),
+  channel: z.string().nullable(),
+  status: z
+    .enum(['running', 'completed', 'failed', 'unfinished', 'continued'])
+    .describe('Unfinished: its attempt ended first. Continued: it is long, and goes on in a later item.'),
+  tool: z.object({ name: z.string(), input: z.string().nullable() }).nullable(),
   text: erasable,
-  truncated: z.boolean().describe('The text was cut to fit the page. The whole of it is in the events.'),
-  firstSeq: revision,
-  lastSeq: revision,
+  startedAt: time,
 });
 export type TranscriptItem = z.infer<typeof transcriptItemSchema>;
 
@@ -186,9 +191,23 @@ export const runRoutes = {
     summary: "A run's items in order, with its final answer, artifacts and diagnostics.",
     roles: readers,
     params: run,
-    query: z.strictObject({ cursor: id.optional(), limit: pageSize(200) }),
+    query: z.strictObject({
+      cursor: seqCursor.optional(),
+      limit: pageSize(200),
+      order: z.enum(['asc', 'desc']).default('asc').describe('With desc, the first page holds the newest items.'),
+      changedAfter: z.coerce
+        .number<number>()
+        .int()
+        .min(0)
+        .default(0)
+        .describe("Only the items that began or changed since an earlier answer's throughSeq."),
+      quick: flag.default(false).describe('Give a partial first page at once, if the whole run is not indexed yet.'),
+    }),
     response: paged(transcriptItemSchema).extend({
+      throughSeq: count.describe("The last of the run's records that this answer reflects."),
+      partial: z.boolean().describe('Only one end of the run was read. Ask again without quick, and replace the page.'),
       finalAnswer: z.string().nullable(),
+      summary: z.string().nullable().describe("From the run's structured result."),
       artifacts: z.array(z.object({ kind: z.string(), ref: z.string(), title: z.string().nullable(), seq: revision })),
       diagnostics: z.array(z.object({ code: z.string(), classification: z.string().nullable(), seq: revision })),
     }),
@@ -199,7 +218,7 @@ export const runRoutes = {
     summary: "A run's start-up steps and phase timings, in the order reported.",
     roles: readers,
     params: run,
-    query: z.strictObject({ cursor: id.optional(), limit: pageSize(200) }),
+    query: z.strictObject({ cursor: seqCursor.optional(), limit: pageSize(200) }),
     response: paged(
       z.object({
         kind: z.enum(['startup', 'phase']),

@@ -4,10 +4,12 @@ import { clientCommand } from '../../command.js';
 import { connect } from '../../connection/connect.js';
 import { Failure } from '../../failure.js';
 import { outputClosed, print } from '../../terminal/output.js';
-import { quoted } from '../../terminal/text.js';
+import { quoted, shorten } from '../../terminal/text.js';
 import { newestRun } from './steer.js';
 
 type Page = ResponseOf<'getTranscript'>;
+
+const inputShown = 200;
 
 export const transcript = clientCommand(
   'transcript',
@@ -32,16 +34,19 @@ export const transcript = clientCommand(
     } while (cursor !== undefined && !outputClosed.aborted);
   });
 
-function itemLines({ kind, status, attempt, text, truncated }: Page['items'][number]): string[] {
-  const notes = [status, ...(attempt > 1 ? [`attempt ${attempt}`] : []), ...(truncated ? ['cut short'] : [])];
-  return ['', `${kind} (${notes.join(', ')})`, ...(text === '' ? [] : quoted(text ?? '(erased)'))];
+function itemLines({ kind, status, attempt, tool, text }: Page['items'][number]): string[] {
+  if (text === null) return ['', '(erased)'];
+  const notes = [status, ...(attempt > 1 ? [`attempt ${attempt}`] : [])];
+  const call = tool ? ` ${tool.name}${tool.input === null ? '' : `: ${shorten(tool.input, inputShown)}`}` : '';
+  return ['', `${kind}${call} (${notes.join(', ')})`, ...(text === '' ? [] : quoted(text))];
 }
 
-function endingLines({ finalAnswer, artifacts, diagnostics }: Page): string[] {
+function endingLines({ finalAnswer, summary, artifacts, diagnostics }: Page): string[] {
   const section = (title: string, lines: string[]): string[] => (lines.length > 0 ? ['', title, ...lines] : []);
   const described = (first: string, second: string | null): string => `  ${first}${second ? ` (${second})` : ''}`;
   return [
     ...section('Final answer', finalAnswer === null ? [] : quoted(finalAnswer)),
+    ...section('Summary', summary === null ? [] : quoted(summary)),
     ...section(
       'Artifacts',
       artifacts.map(({ kind, ref, title }) => described(`${kind} ${ref}`, title)),
