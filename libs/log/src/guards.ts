@@ -1,5 +1,5 @@
 import { LogUnavailableError } from './log.js';
-import { type ChainedRecord, recordFormat } from './record.js';
+import { type ChainedRecord, recordFormat, type RecordOutline } from './record.js';
 
 export class UnknownFormatError extends Error {
   override readonly name = 'UnknownFormatError';
@@ -17,6 +17,13 @@ export class NotAnErasureError extends Error {
   constructor(stream: string, revision: number) {
     super(`Revision ${revision} of ${stream} is not a content.erased record that names revisions`);
   }
+}
+
+/** The earlier revisions that the record at `revision` names, if it is an erasure. */
+export function erasedRevisions(stream: string, revision: number, record: RecordOutline | undefined): number[] {
+  const named = record?.header.type === 'content.erased' ? record.data?.revisions : undefined;
+  if (!Array.isArray(named)) throw new NotAnErasureError(stream, revision);
+  return named.filter((item) => typeof item === 'number').filter((n) => Number.isInteger(n) && n > 0 && n < revision);
 }
 
 export function closedError(): LogUnavailableError {

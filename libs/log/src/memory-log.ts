@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { isCountedPosition, toCount, toPage, toPosition } from './counted-position.js';
+import { isCountedPosition, toCount, toPosition } from './counted-position.js';
 import { decodeOutline } from './decode.js';
-import { checkAppend, closedError, NotAnErasureError } from './guards.js';
+import { checkAppend, closedError, erasedRevisions } from './guards.js';
 import type { AppendResult, LoadedStream, Log, LogPage, LogRange, StreamRange } from './log.js';
+import { toPage } from './page.js';
 import { type ChainedRecord, type Position, recordFormat, type RecordOutline, type StoredRecord } from './record.js';
 import { Waiters } from './waiters.js';
 
@@ -93,11 +94,8 @@ export class MemoryLog implements Log {
     return answer(() => {
       const entries = this.entriesOf(stream);
       const erasure = entries[erasureRevision - 1];
-      const outline = erasure && toOutline(erasure);
-      const revisions = outline?.header.type === 'content.erased' ? outline.data?.revisions : undefined;
-      if (!Array.isArray(revisions)) throw new NotAnErasureError(stream, erasureRevision);
-      for (const revision of revisions) {
-        const entry = typeof revision === 'number' && revision < erasureRevision ? entries[revision - 1] : undefined;
+      for (const revision of erasedRevisions(stream, erasureRevision, erasure && toOutline(erasure))) {
+        const entry = entries[revision - 1];
         if (entry) entry.content = null;
       }
     });

@@ -1,9 +1,10 @@
 import { createPool, migrate } from '@runledger/postgres';
 import type pg from 'pg';
-import { isCountedPosition, toCount, toPage, toPosition } from '../counted-position.js';
+import { isCountedPosition, toCount, toPosition } from '../counted-position.js';
 import { checkAppend, checkRevision, checkStream, NotAnErasureError } from '../guards.js';
 import { findOrCreateLog, type WantedLog } from '../identity.js';
 import type { AppendResult, LoadedStream, Log, LogPage, LogRange, StreamRange } from '../log.js';
+import { toPage } from '../page.js';
 import type { ChainedRecord, Position, RecordOutline, StoredRecord } from '../record.js';
 import { Waiters } from '../waiters.js';
 import { appendFunction } from './append-function.js';
