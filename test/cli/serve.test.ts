@@ -66,9 +66,9 @@ it('takes the output of `rules show` as its rules, and refuses bad ones without 
   expect(stderr).not.toMatch(/^\s+at /m);
 });
 
-it('refuses EVENTSTORE_URL before it creates anything', async () => {
+it('refuses a malformed EVENTSTORE_URL before it creates anything', async () => {
   const me = user({ EVENTSTORE_URL: 'anything' });
   const { status, stderr } = await me.run(['serve', '--port', '0']);
   expect([status, existsSync(join(me.home, '.runledger'))]).toEqual([1, false]);
-  expect(stderr).toContain('EVENTSTORE_URL is set');
+  expect(stderr).toContain('EVENTSTORE_URL must look like');
 });

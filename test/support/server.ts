@@ -1,4 +1,5 @@
 import { spawn, type ChildProcess } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -36,12 +37,21 @@ async function end(child: ChildProcess, signal: NodeJS.Signals) {
 export interface ServerOptions {
   /** A new database by default. Null selects the embedded PostgreSQL. */
   databaseUrl?: string | null;
+  /** EVENTSTORE_URL by default. Null keeps the log in PostgreSQL, for a test of that store alone. */
+  eventStoreUrl?: string | null;
   dataDir?: string;
   port?: number;
   /** A partial policy for a new log. */
   policy?: object;
   args?: string[];
   env?: Record<string, string>;
+}
+
+/** Each database has a prefix of its own, so tests share one EventStoreDB, and a restart finds its log again. */
+export function eventStoreOf(database: string, url: string | null = process.env.EVENTSTORE_URL ?? null) {
+  // A proxy in front of the database changes the port, and not the log.
+  const name = URL.canParse(database) ? new URL(database).pathname : database;
+  return url ? { url, prefix: `test_${createHash('sha256').update(name).digest('hex').slice(0, 16)}` } : undefined;
 }
 
 export type TestServer = Awaited<ReturnType<typeof startServer>>;
@@ -56,11 +66,14 @@ export async function startServer(options: ServerOptions = {}) {
     writeFileSync(file, JSON.stringify(policy));
     args.push('--rules', file);
   }
+  const eventStore = eventStoreOf(databaseUrl ?? dataDir, options.eventStoreUrl);
   const env = {
     PATH: process.env.PATH,
     HOME: process.env.HOME,
     XDG_STATE_HOME: temporaryFolder(),
     DATABASE_URL: databaseUrl ?? undefined,
+    EVENTSTORE_URL: eventStore?.url,
+    EVENTSTORE_PREFIX: eventStore?.prefix,
     RUNLEDGER_POSTGRES_BIN: process.env.RUNLEDGER_POSTGRES_BIN,
     ...options.env,
   };
@@ -84,6 +97,8 @@ export async function startServer(options: ServerOptions = {}) {
     token: readFileSync(join(dataDir, 'admin.token'), 'utf8').trim(),
     dataDir,
     databaseUrl,
+    /** With a pool, what `openLog` needs to open this server's log. */
+    eventStore,
     pid: child.pid as number,
     logs: () => logs,
     /** Both resolve to the exit code. */

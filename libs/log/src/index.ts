@@ -1,4 +1,5 @@
 export * from './chain.js';
+export { type EventStoreOptions, parseTarget } from './eventstore/target.js';
 export { NotAnErasureError, UnknownFormatError } from './guards.js';
 export { type WantedLog, WrongLogError } from './identity.js';
 export * from './log.js';

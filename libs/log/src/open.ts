@@ -1,10 +1,8 @@
 import type pg from 'pg';
-import type { EventStoreOptions } from './eventstore/eventstore-log.js';
+import type { EventStoreOptions } from './eventstore/target.js';
 import type { WantedLog } from './identity.js';
 import type { Log } from './log.js';
 import { PostgresLog } from './postgres/postgres-log.js';
-
-export type { EventStoreOptions };
 
 /** The log in EventStoreDB if one is given, and otherwise in PostgreSQL. The gRPC client is loaded only when needed. */
 export async function openLog(pool: pg.Pool, eventStore?: EventStoreOptions, wanted?: WantedLog): Promise<Log> {

@@ -25,7 +25,7 @@ export async function openCredentials(
 }
 
 /** The file appears whole or not at all, and of two processes that make it at once, both read the winner's. */
-async function secretFile(path: string, make: () => string): Promise<string> {
+export async function secretFile(path: string, make: () => string): Promise<string> {
   if (!existsSync(path)) {
     const draft = `${path}.${randomUUID()}`;
     await writeFile(draft, make(), { mode: 0o600, flush: true });

@@ -1,10 +1,11 @@
 import 'reflect-metadata';
 import { mkdir, readFile } from 'node:fs/promises';
 import { Ledger, parsePolicy, Rejection, rulesOf } from '@runledger/ledger';
-import { PostgresLog } from '@runledger/log';
-import { createPool, isUnavailable, SetupError, startEmbedded } from '@runledger/postgres';
+import { type EventStoreOptions, parseTarget } from '@runledger/log';
+import { createPool, SetupError, startEmbedded } from '@runledger/postgres';
 import type { Policy } from '@runledger/protocol';
 import { openCredentials } from './credentials.js';
+import { openFolderLog } from './folder-log.js';
 import { listen } from './listen.js';
 import { createLogger } from './logger.js';
 
@@ -14,6 +15,7 @@ export interface ServeOptions {
   host: string;
   rulesFile?: string;
   databaseUrl?: string;
+  eventStore?: EventStoreOptions;
 }
 
 export interface Server {
@@ -26,10 +28,11 @@ export interface Server {
 }
 
 export async function serve(options: ServeOptions): Promise<Server> {
-  const { dataDir, databaseUrl, rulesFile } = options;
+  const { dataDir, databaseUrl, eventStore, rulesFile } = options;
   // The driver reads any other text as the name of a database on a host called "base".
   if (databaseUrl !== undefined && !/^postgres(ql)?:\/\//.test(databaseUrl))
     throw new SetupError('DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:PORT/DATABASE.');
+  if (eventStore) parseTarget(eventStore);
   const logger = createLogger();
   const opened: (() => Promise<void>)[] = [];
   const close = async (): Promise<void> => {
@@ -46,7 +49,7 @@ export async function serve(options: ServeOptions): Promise<Server> {
       logger.warn({ err }, 'a database connection was lost'),
     );
     opened.push(() => pool.end());
-    const log = await PostgresLog.open(pool).catch(explainConnection);
+    const log = await openFolderLog(pool, dataDir, eventStore);
     opened.push(() => log.close());
     const ledger = await Ledger.open(log, { policy });
     opened.push(() => ledger.close());
@@ -79,9 +82,4 @@ async function readPolicy(file: string): Promise<Policy> {
   const policy = parsePolicy(new TextDecoder().decode(bytes));
   if (policy instanceof Rejection) throw new SetupError(`${file}: ${policy.detail}`);
   return policy;
-}
-
-function explainConnection(error: unknown): never {
-  const isRefusal = error instanceof Error && (isUnavailable(error) || 'code' in error);
-  throw isRefusal ? new SetupError(`The database cannot be opened: ${error.message}. Check DATABASE_URL.`) : error;
 }

@@ -10,16 +10,26 @@ export const serve = command('serve', 'Run the ledger.', 'serve --data /var/lib/
   .option('--port <n>', 'the port; 0 picks a free one', wholeNumber(0, 65_535), 7433)
   .option('--host <host>', 'the address to listen on', '127.0.0.1')
   .option('--rules <file>', 'the policy of a new log, as JSON or YAML')
-  .addHelpText('after', '\nDATABASE_URL names a PostgreSQL server to use instead of the private one in the folder.')
+  .addHelpText(
+    'after',
+    '\nDATABASE_URL names a PostgreSQL server to use instead of the private one in the folder.' +
+      '\nEVENTSTORE_URL names an EventStoreDB or KurrentDB to keep the log in.',
+  )
   .action(async ({ data, port, host, rules }) => {
-    if (environment('EVENTSTORE_URL') !== undefined) {
-      throw new Failure('store_unsupported', 'EVENTSTORE_URL is set, but only PostgreSQL is supported. Unset it.');
-    }
+    const url = environment('EVENTSTORE_URL');
+    const eventStore = url === undefined ? undefined : { url, prefix: environment('EVENTSTORE_PREFIX') };
     const dataDir = resolve(data ?? environment('RUNLEDGER_DATA') ?? defaultDataFolder);
     // Listening from the outset lets a signal during start-up close the database too.
     const stopped = stopSignal();
     const api = await import('../../../api/src/index.js');
-    const server = await api.serve({ dataDir, port, host, rulesFile: rules, databaseUrl: environment('DATABASE_URL') });
+    const server = await api.serve({
+      dataDir,
+      port,
+      host,
+      rulesFile: rules,
+      databaseUrl: environment('DATABASE_URL'),
+      eventStore,
+    });
     let withdraw: (() => void) | undefined;
     try {
       withdraw = announce({ url: server.url, dataDir });

@@ -1,4 +1,3 @@
-import { SetupError } from '@runledger/postgres';
 import { LRUCache } from 'lru-cache';
 import type pg from 'pg';
 import { checkAppend, checkRevision, checkStream, closedError, erasedRevisions } from '../guards.js';
@@ -16,21 +15,14 @@ import { toPage } from '../page.js';
 import type { ChainedRecord, Position, RecordOutline, StoredRecord } from '../record.js';
 import { Waiters } from '../waiters.js';
 import { toOutlines, toStored, withBodies } from './assemble.js';
-import { parseTarget } from './connection-string.js';
 import { Connection, type Timing } from './connection.js';
 import { encodeAppend, type Entry, hasData, maxAppendRecords } from './events.js';
 import { pair } from './pairing.js';
 import { Parts } from './parts.js';
 import { isOffsetPosition } from './position.js';
 import { eventsPerRead, Streams } from './streams.js';
+import { type EventStoreOptions, parseTarget } from './target.js';
 import { WholeLog } from './whole-log.js';
-
-export interface EventStoreOptions {
-  url: string;
-  /** Begins the name of every stream, so that several logs can share a server. */
-  prefix?: string;
-  timing?: Timing;
-}
 
 const defaultTiming = { callMs: 5000, retryMs: 6000 };
 const maxRecordsUnderWay = 100_000;
@@ -45,11 +37,14 @@ export class EventStoreLog implements Log {
   private closed = false;
 
   /** Pairs a new database with an unused prefix, or checks the pair. The pool stays the caller's to end, after `close`. */
-  static async open(pool: pg.Pool, options: EventStoreOptions, wanted: WantedLog = {}): Promise<EventStoreLog> {
-    const { url, prefix = 'runledger', timing = defaultTiming } = options;
-    if (!/^\w{1,64}$/.test(prefix))
-      throw new SetupError('EVENTSTORE_PREFIX must be up to 64 letters, digits and underscores.');
-    const connection = new Connection(parseTarget(url), timing);
+  static async open(
+    pool: pg.Pool,
+    options: EventStoreOptions & { timing?: Timing },
+    wanted: WantedLog = {},
+  ): Promise<EventStoreLog> {
+    const target = parseTarget(options);
+    const { prefix } = target;
+    const connection = new Connection(target, options.timing ?? defaultTiming);
     const { id, origin } = await pair(pool, connection, prefix, wanted);
     const wholeLog = new WholeLog(connection, prefix, origin);
     // Reading $all is a right of its own, and its lack should stop the start instead of every follower.

@@ -3,7 +3,7 @@ import { afterEach } from '@jest/globals';
 import { createPool } from '@runledger/postgres';
 import { createDatabase } from '../../../../../test/support/postgres.js';
 import type { WantedLog } from '../../identity.js';
-import { EventStoreLog, type EventStoreOptions } from '../eventstore-log.js';
+import { EventStoreLog } from '../eventstore-log.js';
 import { StandIn, type StandInOptions } from './stand-in.js';
 
 const cleanUps: (() => unknown)[] = [];
@@ -28,7 +28,7 @@ export async function newPool() {
   return pool;
 }
 
-export async function open(pool, options: EventStoreOptions, wanted?: WantedLog) {
+export async function open(pool, options: Parameters<typeof EventStoreLog.open>[1], wanted?: WantedLog) {
   const log = await EventStoreLog.open(pool, options, wanted);
   cleanUps.push(() => log.close());
   return log;

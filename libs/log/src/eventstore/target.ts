@@ -1,4 +1,3 @@
-import { type Credentials, EventStoreDBClient } from '@eventstore/db-client';
 import { SetupError } from '@runledger/postgres';
 
 const shape = /^(?:esdb|kurrentdb)(\+discover)?:\/\/(?:([^:]+):(.*)@)?([^@?]+)(?:\?([^@]*))?$/;
@@ -8,41 +7,43 @@ const knownOptions = [
   ...['nodePreference', 'maxDiscoverAttempts', 'discoveryInterval', 'gossipTimeout'],
 ];
 
+export interface EventStoreOptions {
+  url: string;
+  /** Begins the name of every stream, so that several logs can share a server. */
+  prefix?: string;
+}
+
 export interface Target {
   /** Holds no credentials, since the client quotes it in its warnings and errors. */
   address: string;
-  credentials?: Credentials;
+  credentials?: { username: string; password: string };
+  prefix: string;
 }
 
 /** No message quotes any part of the URL: in a malformed one, the password could be anywhere. */
-export function parseTarget(url: string): Target {
+export function parseTarget({ url, prefix = 'runledger' }: EventStoreOptions): Target {
+  if (!/^\w{1,64}$/.test(prefix))
+    throw new SetupError('EVENTSTORE_PREFIX must be up to 64 letters, digits and underscores.');
   const [, discover = '', username, password = '', hosts, options] = shape.exec(url.trim()) ?? [];
-  if (hosts === undefined) throw malformed();
+  if (hosts === undefined) throw malformedUrl();
   const isKnown = (name: string): boolean => knownOptions.some((known) => known.toLowerCase() === name.toLowerCase());
   if (![...new URLSearchParams(options).keys()].every(isKnown)) {
     throw new SetupError(`EVENTSTORE_URL may have only these options: ${knownOptions.join(', ')}.`);
   }
   const address = `esdb${discover}://${hosts}${options ? `?${options}` : ''}`;
-  if (username === undefined) return { address };
+  if (username === undefined) return { address, prefix };
   try {
-    return { address, credentials: { username: decodeURIComponent(username), password: decodeURIComponent(password) } };
+    return {
+      address,
+      prefix,
+      credentials: { username: decodeURIComponent(username), password: decodeURIComponent(password) },
+    };
   } catch {
-    throw malformed();
+    throw malformedUrl();
   }
 }
 
-export function createClient({ address }: Target): EventStoreDBClient {
-  try {
-    // This keeps the client off BatchAppend, where it enforces no deadline, and one lost connection fails the appends
-    // of every client in the process.
-    return Object.assign(EventStoreDBClient.connectionString(address), { supports: () => Promise.resolve(false) });
-  } catch (error) {
-    if (!(error instanceof Error) || 'connectionString' in error) throw malformed();
-    throw new SetupError(`EVENTSTORE_URL cannot be used: ${error.message}`);
-  }
-}
-
-function malformed(): SetupError {
+export function malformedUrl(): SetupError {
   return new SetupError(
     'EVENTSTORE_URL must look like esdb://USER:PASSWORD@HOST:PORT?tls=true, with the password percent-encoded.',
   );
