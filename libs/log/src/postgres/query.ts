@@ -2,6 +2,9 @@ import { isUnavailable } from '@runledger/postgres';
 import type pg from 'pg';
 import { LogUnavailableError } from '../log.js';
 
+/** A server that has gone silent would otherwise hold every append until TCP gives up, a quarter of an hour later. */
+const deadlineMs = 30_000;
+
 /** Prepared once for each connection, under its name. */
 export interface Statement {
   name: string;
@@ -17,8 +20,9 @@ export async function query<Row extends pg.QueryResultRow>(
   { name, text }: Statement,
   values: unknown[] = [],
 ): Promise<Row[]> {
+  const config = { name, text, values, query_timeout: deadlineMs };
   try {
-    return (await pool.query<Row>({ name, text, values })).rows;
+    return (await pool.query<Row>(config)).rows;
   } catch (error) {
     if (!isUnavailable(error)) throw error;
     throw new LogUnavailableError(`PostgreSQL is unavailable (${String(error)})`, { cause: error });
