@@ -16,7 +16,9 @@ import { runHandlers } from './features/runs.js';
 import { serviceHandlers } from './features/service.js';
 import { taskHandlers } from './features/tasks.js';
 import { tokenHandlers } from './features/tokens.js';
+import { Admission } from './http/admission.js';
 import { Authenticator } from './http/authenticator.js';
+import { Backlog } from './http/backlog.js';
 import { ProblemFilter } from './http/problems.js';
 import { Router } from './http/router.js';
 import { Waits } from './http/waits.js';
@@ -37,6 +39,8 @@ export interface Resources {
     Router,
     Authenticator,
     Waits,
+    Admission,
+    Backlog,
     { provide: APP_FILTER, useClass: ProblemFilter },
     ...serviceHandlers,
     ...tokenHandlers,

@@ -4,6 +4,7 @@ export { newSecret, type Grant } from './access/tokens.js';
 export * from './clock.js';
 export { appendEvents } from './ingest/events.js';
 export { reportFacts } from './ingest/facts.js';
+export { eventTooLarge, jsonTooDeep, tooManyEvents } from './ingest/prepare.js';
 export { Ledger } from './ledger.js';
 export * from './rejection.js';
 export { parsePolicy } from './rules/policy-text.js';

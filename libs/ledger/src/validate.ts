@@ -16,8 +16,9 @@ export function validate<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,
   what: string,
+  context?: z.core.ParseContextInternal<z.core.$ZodIssue>,
 ): Answer<z.output<Schema>> {
-  const parsed = schema.safeParse(value);
+  const parsed = schema.safeParse(value, context);
   return parsed.success
     ? parsed.data
     : new Rejection(400, 'invalid_request', `The ${what} is not valid: ${describeFaults(parsed.error)}`);

@@ -3,6 +3,9 @@ export const limits = {
   eventBytes: 1024 * 1024,
   requestBytes: 8 * 1024 * 1024,
   requestEvents: 1000,
+  /** In a body other than a batch of events or facts. */
+  bodyValues: 20_000,
+  policyLength: 64 * 1024,
   jsonDepth: 64,
   idLength: 240,
   titleLength: 500,

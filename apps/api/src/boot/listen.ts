@@ -1,7 +1,7 @@
+import { maxHeaderSize } from 'node:http';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { SetupError } from '@runledger/postgres';
-import { limits } from '@runledger/protocol';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { AppModule, type Resources } from '../app.module.js';
 import { sendFailure } from '../http/problems.js';
@@ -10,8 +10,7 @@ import { nestLogger } from './logger.js';
 
 const drainMs = 10_000;
 const sweepMs = 25;
-/** One character of an id takes up to twelve in a URL. */
-const maxParamLength = limits.idLength * 12;
+const maxConnections = 10_000;
 
 export async function listen(
   resources: Resources,
@@ -19,10 +18,10 @@ export async function listen(
 ): Promise<{ url: string; close(): Promise<void> }> {
   const { logger } = resources;
   const adapter = new FastifyAdapter({
-    bodyLimit: limits.requestBytes,
     requestTimeout: 120_000,
     return503OnClosing: false,
-    routerOptions: { maxParamLength },
+    // An id that is too long must reach validation, which names the limit.
+    routerOptions: { maxParamLength: maxHeaderSize },
     frameworkErrors: (error: Error, _request: FastifyRequest, reply: FastifyReply) => sendFailure(reply, error, logger),
   });
   // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares its plain options as a class
@@ -32,6 +31,7 @@ export async function listen(
     abortOnError: false,
   });
   const server = app.getHttpServer();
+  server.maxConnections = maxConnections;
 
   const close = async (): Promise<void> => {
     app.get(Waits).endAll();

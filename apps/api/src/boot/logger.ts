@@ -2,6 +2,8 @@ import type { LoggerService } from '@nestjs/common';
 import { SetupError } from '@runledger/postgres';
 import { destination, levels, pino, type Logger } from 'pino';
 
+const maxUnwrittenBytes = 1024 * 1024;
+
 /** A database error also carries the row or statement that failed, which may hold users' content. */
 function describeError(error: unknown): object {
   if (!(error instanceof Error)) return { type: typeof error };
@@ -18,7 +20,9 @@ export function createLogger(): Logger {
   const level = process.env.RUNLEDGER_LOG_LEVEL ?? 'info';
   const known = [...Object.keys(levels.values), 'silent'];
   if (!known.includes(level)) throw new SetupError(`RUNLEDGER_LOG_LEVEL must be one of: ${known.join(', ')}.`);
-  return pino({ level, serializers: { err: describeError } }, destination(2));
+  // When stderr is a file on a full disk, lines are dropped and the ledger carries on.
+  const stderr = destination({ dest: 2, sync: true, maxLength: maxUnwrittenBytes }).on('error', () => undefined);
+  return pino({ level, serializers: { err: describeError } }, stderr);
 }
 
 export const nestLogger = (logger: Logger): LoggerService => ({

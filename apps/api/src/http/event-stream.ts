@@ -1,6 +1,6 @@
-import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import type { Tail } from '@runledger/ledger';
+import type { Backlog } from './backlog.js';
 
 const keepAliveMs = 15_000;
 
@@ -10,8 +10,7 @@ export type Events = Tail<{ position: string }>;
 export async function sendEvents(
   response: ServerResponse,
   { after, pages }: Events,
-  signal: AbortSignal,
-  mayGoOn: () => Promise<boolean>,
+  { signal, backlog, mayGoOn }: { signal: AbortSignal; backlog: Backlog; mayGoOn: () => Promise<boolean> },
 ): Promise<void> {
   response.writeHead(200, {
     'content-type': 'text/event-stream',
@@ -20,15 +19,21 @@ export async function sendEvents(
   });
   // A client that loses the connection before the first record must still know where to resume.
   response.write(`id: ${after}\n\n`);
-  const keepAlive = setInterval(() => response.write(':\n\n'), keepAliveMs);
+  const keepAlive = setInterval(() => response.writableNeedDrain || response.write(':\n\n'), keepAliveMs);
+  // A reader that has stalled must not hold up a shutdown.
+  signal.addEventListener('abort', () => {
+    if (response.writableNeedDrain) response.destroy();
+  });
   try {
     for await (const page of pages) {
-      if (!(await mayGoOn())) break;
-      const text = page.map((event) => `id: ${event.position}\ndata: ${JSON.stringify(event)}\n\n`).join('');
-      if (text !== '' && !response.write(text)) await once(response, 'drain', { signal }).catch(() => undefined);
+      if (!(await mayGoOn()) || signal.aborted) break;
+      if (page.length > 0 && !response.write(format(page))) await backlog.sent(response);
     }
   } finally {
     clearInterval(keepAlive);
     response.end();
   }
 }
+
+const format = (page: { position: string }[]): string =>
+  page.map((event) => `id: ${event.position}\ndata: ${JSON.stringify(event)}\n\n`).join('');

@@ -57,7 +57,9 @@ function operation(name: string, route: Route, describe: (schema: z.ZodType, io:
     responses: {
       [route.status ?? 200]: {
         description: 'Success',
-        content: { [route.stream ? 'text/event-stream' : 'application/json']: describe(route.response, 'output') },
+        content: {
+          [route.stream ? 'text/event-stream' : (route.text ?? 'application/json')]: describe(route.response, 'output'),
+        },
       },
       default: {
         description: 'A refusal or failure',

@@ -3,7 +3,7 @@ import { Catch, HttpException, Inject, type ArgumentsHost, type ExceptionFilter 
 import { Rejection } from '@runledger/ledger';
 import { LogUnavailableError } from '@runledger/log';
 import { isUnavailable } from '@runledger/postgres';
-import { limits, type Problem } from '@runledger/protocol';
+import { type Problem } from '@runledger/protocol';
 import type { FastifyReply } from 'fastify';
 import type { Logger } from 'pino';
 import { LOGGER } from '../injection.js';
@@ -41,12 +41,6 @@ function rejectionFor(error: unknown): Rejection {
   }
   const status = statusOf(error);
   if (status === 404) return new Rejection(404, 'route_not_found', 'There is no such route. /openapi.json lists them.');
-  if (status === 413)
-    return new Rejection(
-      413,
-      'request_too_large',
-      `A request may take at most ${limits.requestBytes} bytes. Split it.`,
-    );
   if (status >= 400 && status < 500 && error instanceof Error)
     return new Rejection(status, 'invalid_request', error.message);
   return new Rejection(500, 'internal_error', "The server failed. The server's log has the cause.");

@@ -1,3 +1,4 @@
+import type { IncomingMessage } from 'node:http';
 import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
@@ -8,14 +9,21 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { LOGGER } from '../injection.js';
+import { Admission, overloaded, type Share } from './admission.js';
 import { Authenticator } from './authenticator.js';
-import { readBatch, readJson } from './body.js';
+import { Backlog } from './backlog.js';
+import { readBatch, readJson, receive } from './body.js';
 import { isQuery, messageFor } from './call.js';
 import { sendEvents, type Events } from './event-stream.js';
 import { sendProblem } from './problems.js';
+import { survey } from './survey.js';
 import { Waits } from './waits.js';
 
 const nothing = z.strictObject({});
+const noBody = Buffer.alloc(0);
+
+/** What a request holds besides its body, so that the budget also bounds their number. */
+const requestOverheadBytes = 16 * 1024;
 
 /** Serves the route table: each request is authorised, validated, and sent to its handler on the command or query bus. */
 @Injectable()
@@ -26,6 +34,8 @@ export class Router implements OnModuleInit {
     private readonly queries: QueryBus,
     private readonly authenticator: Authenticator,
     private readonly waits: Waits,
+    private readonly admission: Admission,
+    private readonly backlog: Backlog,
     @Inject(LOGGER) private readonly logger: Logger,
   ) {}
 
@@ -33,7 +43,9 @@ export class Router implements OnModuleInit {
     const fastify = this.host.httpAdapter.getInstance<FastifyInstance>();
     // Every body is JSON whatever its header says, so `curl -d` works, and `__proto__` keys are kept as they came.
     fastify.removeAllContentTypeParsers();
-    fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+    fastify.addContentTypeParser('*', (_request, stream: IncomingMessage, done) =>
+      receive(stream, this.admission.share(), (body) => done(null, body)),
+    );
     fastify.decorateRequest('caller', null);
     if (this.logger.isLevelEnabled('debug')) {
       fastify.addHook('onResponse', ({ method, routeOptions }, { statusCode, elapsedTime }, done) => {
@@ -59,7 +71,15 @@ export class Router implements OnModuleInit {
         if (caller instanceof Rejection) sendProblem(reply, caller);
         else request.setDecorator('caller', caller);
       },
-      handler: (request, reply) => this.handle(route, request, reply, execute),
+      handler: async (request, reply) => {
+        // It is kept until the work ends, even if the client has gone: one that gives up and resends adds to the load.
+        const share = this.admission.share();
+        try {
+          await this.handle(route, request, reply, share, execute);
+        } finally {
+          share.release();
+        }
+      },
     });
   }
 
@@ -71,15 +91,20 @@ export class Router implements OnModuleInit {
     route: Route,
     request: FastifyRequest,
     reply: FastifyReply,
+    share: Share,
     execute: (call: object) => Promise<unknown>,
   ): Promise<void> {
-    const input = readInput(route, request);
+    const input = readInput(route, request, share);
     if (input instanceof Rejection) {
       sendProblem(reply, input);
       return;
     }
     const { params, query, body, lines } = input;
-    const signal = (waitMs?: number): AbortSignal => this.waits.signal(reply.raw, waitMs);
+    const signal = (waitMs?: number): AbortSignal => {
+      // A request that only waits holds next to nothing.
+      if (waitMs !== 0) share.release();
+      return this.waits.signal(reply.raw, waitMs);
+    };
     const caller = request.getDecorator<Caller>('caller');
     const answer = await execute({
       caller,
@@ -92,15 +117,21 @@ export class Router implements OnModuleInit {
 
     if (answer instanceof Rejection) sendProblem(reply, answer.at({ line: lines?.[answer.particulars.index ?? -1] }));
     else if (route.stream) await this.stream(route, request, reply, answer as Events);
-    else reply.code(route.status ?? 200).send(answer);
+    else this.send(route, reply, answer);
+  }
+
+  private send({ status = 200, text }: Route, reply: FastifyReply, answer: unknown): void {
+    if (text !== undefined) reply.type(text);
+    reply.code(status).send(answer);
+    if (reply.raw.writableLength > reply.raw.writableHighWaterMark) void this.backlog.sent(reply.raw);
   }
 
   private async stream(route: Route, request: FastifyRequest, reply: FastifyReply, events: Events): Promise<void> {
     reply.hijack();
-    const isStillAllowed = async (): Promise<boolean> => !((await this.authorize(request, route)) instanceof Rejection);
+    const mayGoOn = async (): Promise<boolean> => !((await this.authorize(request, route)) instanceof Rejection);
     // The client resumes from its last event, so a stream that fails just ends.
-    await sendEvents(reply.raw, events, this.waits.signal(reply.raw), isStillAllowed).catch((err: unknown) =>
-      this.logger.warn({ err }, 'a stream of events ended early'),
+    await sendEvents(reply.raw, events, { signal: this.waits.signal(reply.raw), backlog: this.backlog, mayGoOn }).catch(
+      (err: unknown) => this.logger.warn({ err }, 'a stream of events ended early'),
     );
   }
 }
@@ -108,7 +139,14 @@ export class Router implements OnModuleInit {
 function readInput(
   route: Route,
   request: FastifyRequest,
+  share: Share,
 ): Answer<{ params: unknown; query: unknown; body: unknown; lines?: number[] }> {
+  if (request.body instanceof Rejection) return request.body;
+  const bytes = route.body && Buffer.isBuffer(request.body) ? request.body : noBody;
+  const weight = survey(bytes, route.batch === true);
+  if (weight instanceof Rejection) return weight;
+  if (!route.unmetered && !share.grow(requestOverheadBytes + weight)) return overloaded;
+
   const params = validate(route.params ?? nothing, request.params, 'path');
   if (params instanceof Rejection) return params;
   const query = validate(route.query ?? nothing, request.query, 'query');
@@ -116,10 +154,10 @@ function readInput(
   if (!route.body) return { params, query, body: undefined };
 
   if (route.batch) {
-    const batch = readBatch(request.body);
+    const batch = readBatch(bytes);
     return batch instanceof Rejection ? batch : { params, query, body: batch.value, lines: batch.lines };
   }
-  const json = readJson(request.body);
+  const json = readJson(bytes);
   const body = json instanceof Rejection ? json : validate(route.body, json.value, 'body');
   return body instanceof Rejection ? body : { params, query, body };
 }

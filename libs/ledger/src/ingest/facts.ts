@@ -24,7 +24,8 @@ export async function reportFacts(
 ): Promise<Answer<Reply>> {
   const taskId = await ledger.runIds.taskOf(caller.tenant, runId);
   if (taskId === undefined) return refusedBy('run_not_found');
-  const facts = prepareAll(values, (value) => validate(factSchema, value, 'fact'));
+  // Describing every element of a long, faulty list would take seconds.
+  const facts = prepareAll(values, (value) => validate(factSchema, value, 'fact', { abortEarly: true }));
   if (facts instanceof Rejection) return facts;
 
   return ledger.writer.transact(caller.tenant, taskId, async (transaction) => {

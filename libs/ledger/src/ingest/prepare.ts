@@ -11,6 +11,18 @@ export interface PreparedEvent {
   observation: Observation | null;
 }
 
+export const eventTooLarge = new Rejection(
+  413,
+  'event_too_large',
+  `An event may take at most ${limits.eventBytes} bytes. Split or shorten it.`,
+);
+export const tooManyEvents = new Rejection(
+  413,
+  'too_many_events',
+  `A request may hold at most ${limits.requestEvents} items. Split it.`,
+);
+export const jsonTooDeep = new Rejection(400, 'json_too_deep', `${new JsonDepthError().message}.`);
+
 const identityFields: ReadonlySet<string> = new Set([
   'sourceEventId',
   'sourceInstanceId',
@@ -42,13 +54,9 @@ function maskWithinLimits(event: unknown): Answer<{ value: unknown; json: string
     // A character takes at most three bytes, so most events need no counting.
     if (masked.json.length * 3 <= limits.eventBytes || Buffer.byteLength(masked.json) <= limits.eventBytes)
       return masked;
-    return new Rejection(
-      413,
-      'event_too_large',
-      `An event may take at most ${limits.eventBytes} bytes. Split or shorten it.`,
-    );
+    return eventTooLarge;
   } catch (error) {
-    if (error instanceof JsonDepthError) return new Rejection(400, 'json_too_deep', `${error.message}.`);
+    if (error instanceof JsonDepthError) return jsonTooDeep;
     throw error;
   }
 }
@@ -60,9 +68,7 @@ export function prepareAll<Value, Item>(
 ): Answer<Item[]> {
   if (values.length === 0)
     return new Rejection(400, 'invalid_request', 'The request is empty. Send at least one item.');
-  if (values.length > limits.requestEvents) {
-    return new Rejection(413, 'too_many_events', `A request may hold at most ${limits.requestEvents} items. Split it.`);
-  }
+  if (values.length > limits.requestEvents) return tooManyEvents;
   const items: Item[] = [];
   for (const value of values) {
     const item = prepare(value);

@@ -8,7 +8,7 @@ import { readRunTask } from '../runs/events.js';
 import { contentOf } from '../streams/contents.js';
 import { parseTaskStream, revisionOf, type Snapshot } from '../streams/snapshot.js';
 
-const page = { limit: 1000, maxBytes: 1024 * 1024 };
+const page = { limit: 1000, maxBytes: 256 * 1024 };
 /** Lets records gather, so that a busy log is read in pages and not once for each commit. */
 const restMs = 25;
 

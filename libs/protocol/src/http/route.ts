@@ -23,6 +23,10 @@ export interface Route {
   response: z.ZodType;
   /** The answer is a stream of server-sent events. `response` describes a single one. */
   stream?: true;
+  /** The answer is text of this media type, not JSON. */
+  text?: string;
+  /** It is answered under overload too, since it is how overload is seen. */
+  unmetered?: true;
 }
 
 export const route = <const Definition extends Route>(definition: Definition): Definition => definition;

@@ -49,7 +49,14 @@ const webhookSchema = z.object({
 });
 
 const health = (path: string, summary: string) =>
-  route({ method: 'GET', path, summary, roles: 'public', response: z.object({ status: z.literal('ok') }) });
+  route({
+    method: 'GET',
+    path,
+    summary,
+    roles: 'public',
+    unmetered: true,
+    response: z.object({ status: z.literal('ok') }),
+  });
 
 export const serviceRoutes = {
   health: health('/healthz', 'The process is up.'),
