@@ -5,7 +5,6 @@ import { explain } from './shrink.js';
 import { simulate } from './simulate.js';
 
 const seedsPerProgressLine = 1000;
-const failuresExplained = 3;
 
 function wholeNumber(text: string): number {
   if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Give a whole number of up to nine digits.');
@@ -17,6 +16,7 @@ const options = new Command('npm run simulate --')
   .option('--seeds <count>', 'how many seeds to run', wholeNumber, 100_000)
   .option('--from <seed>', 'the first of them', wholeNumber, 0)
   .option('--seed <seed>', 'run this seed alone, and print its history', wholeNumber)
+  .option('--keep-going', 'name each failing seed, instead of stopping to shrink the first')
   .option('--coverage', 'list each decision, refusal and mishap with the number of seeds that reached it')
   .addHelpText('after', '\nExample:\n  npm run simulate -- --seeds 2000 --coverage')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
@@ -39,8 +39,12 @@ async function runMany(from: number, count: number): Promise<boolean> {
     const { failure, reached, recordCount } = await simulate(seed);
     coverage.add(reached);
     records += recordCount;
-    if (failure && ++failures <= failuresExplained) console.log(await explain(seed, failure.invariant));
-    else if (failure) console.log(`Seed ${seed} breaks ${failure.invariant}: ${failure.detail}`);
+    if (failure && !options.keepGoing) {
+      console.log(await explain(seed, failure.invariant));
+      return false;
+    }
+    if (failure) console.log(`Seed ${seed} breaks ${failure.invariant}: ${failure.detail}`);
+    failures += Number(failure !== undefined);
     if (done % seedsPerProgressLine === 0) console.error(`${done} of ${count} seeds, ${failures} failed`);
   }
   const { missedReasons } = coverage;

@@ -2,6 +2,7 @@ import { statusSchema } from '@runledger/protocol';
 import * as people from './actors/people.js';
 import { crashController, haunt, recover } from './actors/recovery.js';
 import { claim, fireTimer, inspect, takeWork } from './actors/workers.js';
+import { blunder } from './checks/blunders.js';
 import { followNext } from './checks/next.js';
 import { probeRetry } from './checks/retry.js';
 import { agents, type Move } from './scenario.js';
@@ -46,6 +47,7 @@ export const moves: Record<Move, (world: World, taskId: string) => Promise<unkno
   retry,
   depend,
   haunt,
+  blunder,
   follow: followNext,
   timer: fireTimer,
   crash_controller: crashController,

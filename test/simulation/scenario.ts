@@ -22,6 +22,7 @@ const usualWeights = {
   crash_controller: 3,
   recover: 1.5,
   haunt: 1,
+  blunder: 1,
 };
 export type Move = keyof typeof usualWeights;
 
@@ -67,7 +68,7 @@ function choosePolicy(dice: Dice): Policy {
 }
 
 function chooseTasks(dice: Dice): Scenario['tasks'] {
-  const ids = ['t1', 't2', 't3', 't4'].slice(0, dice.pick([1, 2, 2, 2, 3, 3, 4]));
+  const ids = ['t1', 't2', 't3', 't4'].slice(0, dice.pick([1, 1, 2, 2, 2, 3, 4]));
   const sharing = dice.pick([0, 0.7, 1]);
   return ids.map((id, index) => ({
     id,
@@ -80,17 +81,19 @@ function chooseTasks(dice: Dice): Scenario['tasks'] {
   }));
 }
 
-/** Probabilities. Each seed leans hard one way or another, which reaches further than an even mix would. */
+/** Mostly probabilities. Each seed leans hard one way or another, which reaches further than an even mix would. */
 function chooseTemper(dice: Dice) {
   return {
     networkFault: dice.pick([0, 0.03, 0.12]),
     storeFault: dice.pick([0, 0.01, 0.04]),
     stall: dice.pick([0, 0.04, 0.15]),
     clockSkewMs: dice.pick([0, 0, -1500, 1500]),
+    /** How many moves of its work a task gets in one step. A fast pace reaches later runs. */
+    pace: dice.pick([1, 1, 2, 4]),
     bootFailure: dice.pick([0, 0.1, 0.4]),
     processDeath: dice.pick([0, 0.1, 0.35]),
     finalizationFailure: dice.pick([0.2, 0.9]),
-    checkpoint: dice.pick([0, 0.6, 1]),
+    checkpoint: dice.pick([0, 0.6, 1, 1]),
     action: dice.pick([0, 0.4, 0.8]),
     completion: dice.pick([0, 0.3, 0.7]),
     remote: dice.pick([0, 0, 0.5]),
@@ -103,7 +106,7 @@ function chooseSteps(dice: Dice, tasks: Scenario['tasks']): Step[] {
   const weights = { ...usualWeights };
   for (const move of Object.keys(weights) as Move[]) if (move !== 'work') weights[move] *= dice.pick([0, 0, 1, 3]);
   let task = tasks[0];
-  return Array.from({ length: dice.between(15, 70) }, () => {
+  return Array.from({ length: dice.between(10, 60) }, () => {
     // Staying with one task for a while is what makes requests meet.
     if (dice.chance(0.3)) task = dice.pick(tasks);
     return { move: dice.weighted(weights), taskId: task.id, seed: dice.word(), faulty: true };

@@ -42,14 +42,14 @@ export async function shrink(scenario: Scenario, invariant: string): Promise<Sce
 }
 
 /** All that a person needs to understand and repeat a seed's failure. */
-export async function explain(seed: number, invariant: string, flags = ''): Promise<string> {
+export async function explain(seed: number, invariant: string): Promise<string> {
   const whole = scenarioOf(seed);
   const scenario = await shrink(whole, invariant);
   const history = describeSetting(scenario);
   const { failure } = await play(scenario, { history });
   return [
     `Seed ${seed} breaks ${invariant}.`,
-    `Repeat it with: npm run simulate -- --seed ${seed}${flags}`,
+    `Repeat it with: npm run simulate -- --seed ${seed}`,
     `Its history, shrunk from ${whole.steps.length} steps to ${scenario.steps.length}:`,
     ...history.map((line) => `  ${line}`),
     `${invariant}: ${failure?.detail}`,

@@ -1,6 +1,7 @@
 import { createTask, Ledger, Rejection, type Clock } from '@runledger/ledger';
 import type { MemoryLog } from '@runledger/log';
 import { startController } from './actors/controller.js';
+import { survey } from './actors/workers.js';
 import { finishRoutines, settle } from './calm.js';
 import { checkAcknowledgements, checkCaches, checkMessages, checkWorkspace } from './checks/aftermath.js';
 import { Dice } from './dice.js';
@@ -18,7 +19,7 @@ export interface Simulation {
   tenant: string;
   taskIds: string[];
   failure: Failure | undefined;
-  /** The decisions (`type reason`), facts, refusals and mishaps that occurred. */
+  /** The decisions (`type reason`), facts, views, refusals and mishaps that occurred. */
   reached: ReadonlySet<string>;
   recordCount: number;
 }
@@ -29,9 +30,6 @@ export interface Options {
   /** False leaves the tasks as the storm left them. Otherwise they all end closed. */
   calm?: boolean;
 }
-
-/** Longer than anything is stalled for. */
-const allStalls = 100;
 
 /** Runs one seed. The same seed writes the same records, apart from their salts and hashes. */
 export const simulate = (seed: number, options?: Options): Promise<Simulation> => play(scenarioOf(seed), options);
@@ -70,13 +68,15 @@ async function storm(world: World): Promise<void> {
     if (world.failure) return;
     world.dice = new Dice(seed);
     world.faulty = faulty;
-    await scheduler.run(() => moves[move](world, taskId));
+    for (let left = move === 'work' ? scenario.temper.pace : 1; left > 0; left--)
+      await scheduler.run(() => moves[move](world, taskId));
     await scheduler.endStep();
   }
   world.dice = new Dice(scenario.seed);
   world.faulty = false;
-  await scheduler.endStep(allStalls);
+  await scheduler.endStalls();
   await scheduler.run(() => checkCaches(world));
+  for (const { id } of scenario.tasks) await scheduler.run(() => survey(world, id));
 }
 
 function audit(world: World): void {

@@ -51,10 +51,15 @@ async function launch(line: Reporter, started: StartedRun, claim: Claim): Promis
   const { world, controller, taskId } = line;
   await line.hesitate();
   const inherited = started.resume.runId === line.runId ? undefined : started.resume.checkpoint;
-  if (inherited && world.mishap(0.7)) await line.report(checkpointOf(inherited.providerSessionId, null));
-  if (world.mishap(world.temper.bootFailure)) {
-    const data = { retryable: world.dice.chance(0.6), released: world.dice.chance(0.9) };
+  if (inherited && world.mishap(0.7))
+    await line.report(checkpointOf(world.mishap(0.1) ? 'another-session' : inherited.providerSessionId, null));
+  if (inherited && world.mishap(0.05)) await line.report(checkpointOf(inherited.providerSessionId, 'rebound'));
+  if (world.mishap(0.05)) await line.report(['native.controller_checkpoint_saved', { digest: line.runId }]);
+  // A follow-up that fails before it begins is what the resume selector has to see past.
+  if (world.mishap(world.temper.bootFailure * (inherited ? 2 : 1))) {
+    const data = { retryable: world.dice.chance(inherited ? 0.3 : 0.6), released: world.dice.chance(0.8) };
     await line.report(['run.failed', { code: 'boot_failed', providerWorkStarted: false, ...data }]);
+    if (!data.released && world.dice.chance(0.5)) await line.report(['native.controller_released', {}]);
     return;
   }
   if ((await line.report(['native.process_start_requested', {}])) instanceof Rejection) return;

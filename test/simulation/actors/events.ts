@@ -41,6 +41,7 @@ const yielded = (kind: 'same_agent' | 'response_wake'): Draft =>
 
 const unfinished: Draft[][] = [
   [],
+  [],
   [result('done', { verification: [{ commandOrCheck: 'test', status: 'failed' }] })],
   [result('needs_review')],
   [yielded('same_agent')],
@@ -61,3 +62,18 @@ const unfinished: Draft[][] = [
 
 /** A result that leaves the task open, or none. */
 export const unfinishedResult = (dice: Dice): Draft[] => dice.pick(unfinished);
+
+const failed = (code: string): Draft => event('turn.failed', { error: { code } });
+
+const failures: Draft[][] = [
+  [failed('overloaded'), terminal('failed')],
+  [failed('overloaded'), terminal('cancelled')],
+  [failed('provider_session_missing'), terminal('failed')],
+  [failed('native_provider_usage_limit'), terminal('failed')],
+  [terminal('failed')],
+  [result('done'), terminal('failed')],
+  [event('harness.diagnostic', { code: 'provider_notification_identity', classification: 'invalid_authority' })],
+];
+
+/** The last events of a runner that knows that it has failed. */
+export const failure = (dice: Dice): Draft[] => dice.pick(failures);

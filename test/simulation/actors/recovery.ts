@@ -73,9 +73,16 @@ function look(world: World, controller: Controller, previous: Controller, run: R
   } satisfies FactInput<'native.restart_observed'>;
 }
 
+/** A second observer reports the failure of an attempt that is already over. */
+async function repeatFailure(world: World, taskId: string, run: RunState): Promise<void> {
+  const line = new Reporter(world, { name: 'a reaper', host: 'host1', alive: true }, taskId, run.id, run.generation);
+  await line.report(['run.failed', { code: 'process_lost', retryable: false, providerWorkStarted: true }]);
+}
+
 /** A controller that lost its run long ago speaks up as if it had not. */
 export async function haunt(world: World, taskId: string): Promise<void> {
   const run = await readRun(world, taskId);
+  if (run?.nextAttempt) return repeatFailure(world, taskId, run);
   if (!run || run.generation === 1) return;
   const ghost = { name: 'a stale controller', host: 'host1', alive: true };
   const line = new Reporter(world, ghost, taskId, run.id, world.dice.between(1, run.generation - 1));

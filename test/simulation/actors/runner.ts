@@ -2,8 +2,9 @@ import { appendEvents, Rejection, type Caller } from '@runledger/ledger';
 import type { PrpEvent } from '@runledger/protocol';
 import { ask } from '../world/network.js';
 import type { AgentProcess } from '../world/reality.js';
+import type { Actor } from '../world/scheduler.js';
 import { callerOf, type World } from '../world/world.js';
-import { event, result, terminal, unfinishedResult, usage, type Draft } from './events.js';
+import { event, failure, result, terminal, unfinishedResult, usage, type Draft } from './events.js';
 
 /** An agent's process. It outlives its controller, and does not know when its run has ended. */
 export class Runner {
@@ -12,6 +13,7 @@ export class Runner {
   private readonly warm: boolean;
   private readonly outbox: PrpEvent[] = [];
   private acknowledged = 0;
+  private inTurn = false;
 
   constructor(
     private readonly world: World,
@@ -36,6 +38,7 @@ export class Runner {
     if (world.mishap(0.15)) await this.breathe();
     for (const { body } of messages) world.reality.bodiesSeen.add(body);
     this.sayNatively({ ...event('turn.started'), turnId: process.name });
+    this.inTurn = true;
 
     for (let deeds = world.calm ? 0 : world.dice.between(0, 2); deeds > 0; deeds--) {
       await this.breathe();
@@ -53,7 +56,7 @@ export class Runner {
     await this.flush();
     this.process.effects.push(executionId);
     this.world.tell(`${this.process.name} has a side effect`);
-    if (this.world.dice.chance(0.6)) await this.breathe();
+    if (this.world.dice.chance(0.6)) await this.breathe(2);
     this.sayNatively(event('tool.execution.completed', { executionId, name: 'shell', status: 'completed' }));
   }
 
@@ -71,8 +74,7 @@ export class Runner {
     if (!world.calm) await this.breathe();
     process.finished = true;
     if (world.mishap(world.temper.processDeath / 2)) {
-      const code = world.dice.pick(['overloaded', 'provider_session_missing', 'native_provider_usage_limit']);
-      this.say(event('turn.failed', { error: { code } }), terminal(world.dice.pick(['failed', 'failed', 'cancelled'])));
+      this.say(...failure(world.dice));
     } else {
       this.say(...(world.mishap(1 - world.temper.completion) ? unfinishedResult(world.dice) : [result('done')]));
       if (world.mishap(0.3)) await this.breathe();
@@ -84,14 +86,26 @@ export class Runner {
   }
 
   /** Sends what it has said and lets others move. This is where it can die. */
-  private async breathe(): Promise<void> {
+  private async breathe(peril = 1): Promise<void> {
     const { world, process } = this;
     await this.flush();
     await world.scheduler.turn(process.taskId, process);
-    if (!world.mishap(world.temper.processDeath)) return;
+    if (!world.mishap(world.temper.processDeath * peril)) return;
     process.alive = false;
     world.tell(`${process.name} dies`);
+    if (this.inTurn && world.dice.chance(0.4)) world.scheduler.launch(() => this.lastWords());
     await world.scheduler.turn(process.taskId, process);
+  }
+
+  /** What it had written but not sent is relayed after its death, at any moment. */
+  private async lastWords(): Promise<void> {
+    const { world, process } = this;
+    const call = event('tool.execution.started', { executionId: 'unsent', name: 'shell' });
+    this.sayNatively(...world.dice.pick([[call], [call], [usage(1000)], [result('done'), terminal('succeeded')]]));
+    if (this.acknowledged === this.outbox.length) return;
+    const relay = { name: `the relay of ${process.name}`, alive: true };
+    await world.scheduler.stall(world.dice.between(0, 8));
+    await this.send(this.outbox.slice(this.acknowledged), relay);
   }
 
   private sayNatively(...drafts: Draft[]): void {
@@ -139,9 +153,9 @@ export class Runner {
       world.fail('acknowledged_once', `An event after a gap was answered ${JSON.stringify(answer)}.`);
   }
 
-  private send(events: PrpEvent[]) {
+  private send(events: PrpEvent[], sender: Actor = this.process) {
     const runId = this.process.started.run.id;
-    return ask(this.world, this.process, events.map(({ eventType }) => eventType).join(', '), async (ledger) => {
+    return ask(this.world, sender, events.map(({ eventType }) => eventType).join(', '), async (ledger) => {
       const answer = await appendEvents(ledger, this.caller, runId, events);
       if (answer instanceof Rejection) return answer;
       for (const [index, { sourceInstanceId: instanceId, sourceSeq: seq }] of events.entries())

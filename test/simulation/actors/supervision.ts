@@ -52,7 +52,7 @@ async function windUp(line: Reporter, process: AgentProcess, stopped: boolean): 
     await line.hesitate();
     await line.report(stopAndProve(process));
   }
-  if (process.session === null || !world.mishap(process.signedOff ? 0.1 : 0.8)) return;
+  if (process.session === null || !world.mishap(process.signedOff ? 0.15 : 0.8)) return;
   await line.hesitate();
   await line.report(inventoryOf(line, process, process.session));
 }
@@ -76,7 +76,7 @@ const inventoryOf = ({ world }: Reporter, process: AgentProcess, providerSession
   {
     driver: 'codex',
     providerSessionId,
-    providerTurnId: process.name,
+    providerTurnId: world.mishap(0.1) ? 'another-turn' : process.name,
     stateDigest: world.mishap(0.05) ? 'changed' : process.name,
     complete: !world.mishap(0.05),
     calls: process.effects.map((id) => ({ id, tool: 'shell' })),

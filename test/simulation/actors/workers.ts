@@ -1,4 +1,4 @@
-import { dependencyState, pendingWork, view, wakeAt, type Work } from '@runledger/domain';
+import { dependencyState, pendingWork, verdicts, view, wakeAt, type Work } from '@runledger/domain';
 import { contextNow, Rejection, tickTask } from '@runledger/ledger';
 import { ask } from '../world/network.js';
 import { tenant, type World } from '../world/world.js';
@@ -9,7 +9,21 @@ export async function inspect(world: World, taskId: string) {
   const snapshot = await world.steady.reader.read(tenant, taskId);
   const args = [world.steady.rules.current, snapshot.task, await contextNow(world.steady, snapshot)] as const;
   const closed = dependencyState(snapshot.task) !== 'open';
-  return { closed, view: () => view(...args), work: () => pendingWork(...args), wakeAt: () => wakeAt(...args) };
+  return {
+    closed,
+    verdicts: () => verdicts(...args),
+    view: () => view(...args),
+    work: () => pendingWork(...args),
+    wakeAt: () => wakeAt(...args),
+  };
+}
+
+/** Counts the reasons that no record holds, since only a view or the work queue gives them. */
+export async function survey(world: World, taskId: string): Promise<void> {
+  const task = await inspect(world, taskId);
+  const verdicts = { ...task.verdicts(), queue: task.work() };
+  for (const [answer, verdict] of Object.entries(verdicts))
+    if (verdict) world.reached.add(`view ${answer} ${verdict.reason}`);
 }
 
 export async function claim(world: World, taskId: string, work: Pick<Work, 'agent' | 'runId'>): Promise<void> {

@@ -25,6 +25,16 @@ export function checkOffer(world: World, taskId: string, { run, messages }: Star
     world.fail('messages_kept', `${run.id} was offered [${offered}] while [${expected}] were pending.`);
 }
 
+/** A session is resumed only from the run that last had a process for this agent: no work is ever skipped. */
+function checkSource(world: World, { name, taskId, claim, started: { resume } }: AgentProcess): void {
+  const last = world.reality.processes.findLast(
+    (other) => other.taskId === taskId && other.claim.agent === claim.agent && other.session !== null,
+  );
+  const starts = world.entriesOf(taskId).flatMap((entry) => (entry.type === 'run.started' ? [entry.runId] : []));
+  if (resume.usable && last && starts.indexOf(resume.runId ?? '') < starts.indexOf(last.started.run.id))
+    world.fail('no_work_skipped', `${name} resumes ${resume.runId}, though ${last.name} has worked since.`);
+}
+
 /** Judges a new process by the processes and side effects that really exist. */
 export function checkSpawn(world: World, process: AgentProcess): void {
   const workspaceOf = ({ taskId }: AgentProcess) => world.scenario.tasks.find(({ id }) => id === taskId)?.workspace;
@@ -34,6 +44,7 @@ export function checkSpawn(world: World, process: AgentProcess): void {
     else if (workspaceOf(other) && workspaceOf(other) === workspaceOf(process))
       world.fail('workspace_exclusive', detail);
   }
+  checkSource(world, process);
   const previous = world.reality.processes.findLast(({ taskId }) => taskId === process.taskId);
   const repeated = previous && repeatedEffect(world.entriesOf(process.taskId), previous, process);
   if (repeated)

@@ -46,10 +46,14 @@ export class Scheduler {
   }
 
   /** Lets go of what was stalled until now. */
-  async endStep(steps = 1): Promise<void> {
-    this.step += steps;
+  async endStep(): Promise<void> {
+    this.step++;
     const due = this.stalled.filter(({ untilStep }) => untilStep < this.step);
     this.stalled = this.stalled.filter((stall) => !due.includes(stall));
     for (const { wake } of due) await this.run(async () => wake());
+  }
+
+  async endStalls(): Promise<void> {
+    while (this.stalled.length > 0) await this.endStep();
   }
 }

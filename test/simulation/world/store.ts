@@ -56,6 +56,7 @@ export function connect(world: World, api: { name: string; alive: boolean }): Lo
     readRevisions: (...args) => call('a read', 0.3, () => log.readRevisions(...args)),
     readAll: unused,
     readAllData: unused,
+    readFirstRecords: unused,
     lastPosition: unused,
     isPosition: unused,
     waitForRecords: unused,

@@ -125,6 +125,8 @@ export class World {
       const entry = toEntry(record);
       this.entriesOf(taskId).push(entry);
       this.reached.add(data.basis ? `${header.type} ${data.reason}` : header.type);
+      if (entry.type === 'run.started') this.reached.add(`resume ${entry.data.resume.reason}`);
+      if (entry.type === 'run.ended' && entry.data.failure) this.reached.add(`code ${entry.data.failure.code}`);
       for (const { invariant, revision, detail } of this.watchers.get(taskId)?.(entry) ?? [])
         this.fail(invariant, `${taskId}@${revision}: ${detail}`);
     }
