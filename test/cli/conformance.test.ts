@@ -39,6 +39,35 @@ const read = (name: string) => JSON.parse(readFileSync(path(name), 'utf8'));
   });
 
   it.each([
+    [
+      'happy-path',
+      'Validated fixture. Replay complete.',
+      ['assistant_message completed: Validated fixture. Replay complete.'],
+    ],
+    ['duplicate-event', 'Exactly one projection.', ['assistant_message completed: Exactly one projection.']],
+    ['failed-run', null, ['command failed: Command exited with code 1']],
+    [
+      'semantic-tool-conflict-duplicate-retry',
+      null,
+      [
+        'write_document failed: document_revision_conflict',
+        'write_document completed: ok',
+        'write_document completed: duplicate',
+      ],
+    ],
+    ['unknown-optional-fields', null, []],
+  ])('%s has its transcript, and `task show` gives the three answers', async (name, finalAnswer, lines) => {
+    const { me, ledger } = setting();
+    const [{ runId, taskId, status }] = (await me.json('ingest', path(name))).runs;
+    const page = await ledger.getTranscript(runId);
+    expect(page.items.map(({ kind, tool, status, text }) => `${tool?.name ?? kind} ${status}: ${text}`)).toEqual(lines);
+    const result = read(name).events.find(({ eventType }) => eventType === 'run.result.proposed')?.payload;
+    expect(page).toMatchObject({ finalAnswer, summary: result.summary, artifacts: result.artifacts });
+    const answers = new RegExp(`^Status +${status}$.*^Retry +\\S.*^Resume source +\\S`, 'ms');
+    expect(await me.text('task', 'show', taskId)).toMatch(answers);
+  });
+
+  it.each([
     ['unsupported-required-version', 'version_unsupported'],
     ['semantic-tool-unsupported-required-version', 'native_event_schema_invalid'],
   ])('%s is refused, and leaves no task', async (name, code) => {

@@ -1,0 +1,2 @@
+export { readTimings } from './timings.js';
+export { Transcripts } from './transcripts.js';

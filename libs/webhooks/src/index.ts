@@ -1,0 +1,2 @@
+export { deliverWebhooks } from './courier.js';
+export { Webhooks } from './webhooks.js';
