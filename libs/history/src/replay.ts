@@ -3,6 +3,7 @@ import {
   decide,
   engineVersion,
   isDecision,
+  isMirrorEntry,
   needsContext,
   type Entry,
   type Rules,
@@ -102,7 +103,7 @@ const anyRules: Rules = { id: '', policy: defaultPolicy };
 
 /** A lone fact records no rules or context. Whether a run or a Retry is owed a decision depends on neither. */
 function missingDecisions({ before, entries: [fact] }: Step): Finding | undefined {
-  if (isDecision(fact) || !needsContext(before, fact)) return undefined;
+  if (isDecision(fact) || isMirrorEntry(fact) || !needsContext(before, fact)) return undefined;
   const { proposals } = decide(anyRules, before, bareContext(fact.at, fact.revision - 1), fact);
   const owed = decisionsIn(proposals.map(({ entry }) => entry)).filter(
     ({ runId, type }) => runId !== null || type.startsWith('retry.'),

@@ -1,4 +1,5 @@
 import type { Entry, EntryOf, Observation } from '@runledger/domain';
+import { mirrorSentences } from './mirror-sentences.js';
 
 type Sentences = { [Type in Entry['type']]: (data: EntryOf<Type>['data'], run: string) => string };
 
@@ -52,6 +53,7 @@ function observed(event: Observation, run: string): string {
 }
 
 const sentences: Sentences = {
+  ...mirrorSentences,
   'task.created': ({ assignee }) => `Created the task${assignee === null ? '' : `, for ${assignee}`}.`,
   'task.edited': (data) => `Set ${edits(data).join(', and ')}.`,
   'task.message_sent': () => 'Sent a message.',

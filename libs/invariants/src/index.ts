@@ -36,13 +36,23 @@ export interface Finding {
   detail: string;
 }
 
+const decidedForMirror = ({ revision, type }: Entry): Finding => ({
+  invariant: 'mirror_untouched',
+  revision,
+  detail: `The ledger recorded ${type} for an imported task.`,
+});
+
 /**
  * Watches one task. Give it each record that has `data`, oldest first, and it returns what that record violates.
  * It keeps no history, so its memory follows the task's runs and not its records.
  */
 export function watchTask(policies: Policies): (entry: Entry) => Finding[] {
   const watchers = Object.entries<Check>(invariants).map(([invariant, check]) => ({ invariant, see: check(policies) }));
+  let isMirror = false;
   return (entry) => {
+    // What another system did is not held to these rules. The ledger itself must decide nothing for a mirror.
+    isMirror ||= entry.revision === 1 && entry.type === 'mirror.created';
+    if (isMirror) return 'basis' in entry.data ? [decidedForMirror(entry)] : [];
     const findings: Finding[] = [];
     for (const { invariant, see } of watchers) {
       const detail = see(entry);

@@ -9,8 +9,8 @@ export interface Header {
   extractor: number;
   /** The version of the masker that the content went through. */
   masker: number;
-  /** Where an imported record came from. */
-  origin?: { at: string; kind: 'event' | 'snapshot'; system: string };
+  /** Where an imported record came from. `ref` names its row there, and a snapshot is of a row that gets overwritten. */
+  origin?: { at: string; kind: 'event' | 'snapshot'; ref?: string; system: string };
   /** Never decreases within a stream. */
   recordedAt: string;
   /** Dense, from 1. */

@@ -14,6 +14,7 @@ export type { Author, TailRecord, TokenView } from './http/service.js';
 export * from './http/view.js';
 export * from './limits.js';
 export * from './mask/masked-json.js';
+export * from './mirror.js';
 export * from './ndjson.js';
 export * from './policy.js';
 export * from './prp/event.js';

@@ -153,6 +153,14 @@ export const reasons = {
   resume_source_usable: 'Retry continues the provider session.',
   resume_source_unusable: "Retry starts a fresh session, with the task's history.",
 
+  // Mirrors
+  task_is_mirror: 'The task is a mirror of another system. Act on it there, and import again.',
+  status_mirrored: 'The status is the one that the mirrored system set.',
+  mirror_queued: 'The mirrored system has queued a run.',
+  mirror_shelved: 'The task is in the backlog, or hidden.',
+  mirror_with_person: 'The task is assigned to a person, not to an agent.',
+  skip_evidence_unseen: 'The import cannot see enough of it to rule out progress.',
+
   // Presentation
   run_started: 'A run started.',
   no_longer_stuck: 'The task is no longer stuck.',

@@ -30,3 +30,6 @@ export const rulesName = z
   .string()
   .regex(/^(current|[0-9a-f]{6,64})$/, 'must be "current", or at least the first 6 digits of a policy\'s id')
   .describe('"current", or the id of a policy that has been in force. Its first 6 digits are enough.');
+
+/** As `toISOString` spells it, so that two of them compare as strings. */
+export const utcTime = z.iso.datetime({ precision: 3 });

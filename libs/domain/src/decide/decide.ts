@@ -21,6 +21,8 @@ export interface Outcome {
 }
 
 export function decide(rules: Rules, task: TaskState, context: Context, command: Command): Outcome {
+  if (task.mirror)
+    return { proposals: [], task, refusal: command.type === 'timer.fired' ? undefined : because('task_is_mirror') };
   const repeats = repeatedRevision(task, command);
   if (repeats !== undefined) return { proposals: [], task, repeats };
   if (!exists(task) && command.type !== 'task.created')

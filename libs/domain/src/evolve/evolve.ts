@@ -1,10 +1,12 @@
-import type { Entry } from '../records/entry.js';
+import { isMirrorEntry, type Entry } from '../records/entry.js';
 import { receiptKey, type TaskState } from '../state/task.js';
+import { evolveMirror } from './mirror.js';
 import { evolveRun } from './run.js';
 import { evolveTask, evolveTaskByRun } from './task.js';
 
 /** Gathers facts. It holds no policy, reads no clock, and never changes the state that it is given. */
 export function evolve(before: TaskState, entry: Entry): TaskState {
+  if (isMirrorEntry(entry) || (before.mirror && 'runId' in entry)) return evolveMirror(before, entry);
   const task = entry.author.kind === 'person' || 'key' in entry.data ? notePerson(before, entry) : before;
   if (!('runId' in entry)) return evolveTask(task, entry);
 

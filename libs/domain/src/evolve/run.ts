@@ -1,4 +1,4 @@
-import type { Start } from '../records/decision.js';
+import type { RunDecisions, Start } from '../records/decision.js';
 import type { EntryOf, RunEntry } from '../records/entry.js';
 import type { RunState } from '../state/run.js';
 import type { TaskState } from '../state/task.js';
@@ -8,7 +8,7 @@ import { observe } from './observation.js';
 import { noProcess, noteWork, recordIdentity, recordStop, requestProcess } from './process.js';
 
 export function evolveRun(task: TaskState, before: RunState | undefined, entry: RunEntry): RunState {
-  if (entry.type === 'run.started') return startRun(task, entry);
+  if (entry.type === 'run.started') return startRun(task, entry.runId, entry.data, markOf(entry));
   if (!before) throw new Error(`Revision ${entry.revision} of task ${task.id} belongs to a run that never started.`);
   const mark = markOf(entry);
   // A restart may be reported by a rival, whose word says nothing of the controller that holds the run.
@@ -92,16 +92,15 @@ function beginAttempt(task: TaskState, bindings: RunState['bindings'], start: St
   } satisfies Partial<RunState>;
 }
 
-function startRun(task: TaskState, entry: EntryOf<'run.started'>): RunState {
-  const { claim, stopBasis, automatic } = entry.data;
-  const mark = markOf(entry);
+export function startRun(task: TaskState, id: string, start: RunDecisions['run.started'], mark: Mark): RunState {
+  const { claim, stopBasis, automatic } = start;
   return {
-    id: entry.runId,
+    id,
     claim,
     started: mark,
     stopBasis,
     settled: { debts: task.debts, automatic },
-    ...beginAttempt(task, [], entry.data, mark),
+    ...beginAttempt(task, [], start, mark),
     ended: null,
     failure: null,
     undone: false,

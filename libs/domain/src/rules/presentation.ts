@@ -46,6 +46,7 @@ export function presentation(rules: Rules, task: TaskState, context: Context): V
     [
       when(isClosed(task), 'task_closed', { state: 'resolved', next: null, cause }, task.status),
       ...(run ? [finishingRecovery(run)] : []),
+      ...mirrorAtRest(task, run),
       ...needsPerson(rules, task, context, gate),
       ...(run ? inHand(run) : []),
       gated('gates_open', working('start_run')),
@@ -66,6 +67,14 @@ function finishingRecovery(run: RunState): Row<Presentation> {
   const next = { actor: 'controller', action: 'finalize', dueAt: due ?? undefined } as const;
   const shown = { state: 'working', step: 'finishing_recovery', next, cause: reason } as const;
   return when(isFinalizing(run) && reason !== null, 'finalization_retry_scheduled', shown, run.finalization);
+}
+
+/** The other system expects nothing of an agent, so the task is not stuck. */
+function mirrorAtRest({ mirror }: TaskState, run: RunState | undefined): Row<Presentation>[] {
+  if (!mirror?.rest) return [];
+  const isAsking = mirror.rest === 'question_open' || mirror.rest === 'approval_open';
+  const shown = isAsking ? asks('answer') : { ...asks('set_status'), state: 'resolved' as const };
+  return [when(run?.state !== 'running', mirror.rest, shown, mirror.described)];
 }
 
 function needsPerson(rules: Rules, task: TaskState, context: Context, gate: Verdict<unknown>): Row<Presentation>[] {
@@ -99,7 +108,7 @@ function needsAttestation(
   const holdsRun = task.debts.length > 0 && gate.reason === 'process_stop_unproven';
   const holdsRetry = hasFailed(run) && !ownsTask(run) && stopBasis(run, 'by_person') === null;
   return [
-    when(silence !== undefined && silence <= now, 'controller_silent', attest, run.heard),
+    when(silence !== undefined && silence <= now, 'controller_silent', attest, run.mirrored?.abandoned ?? run.heard),
     when(holdsRun || holdsRetry, 'process_stop_unproven', attest, stopEvidence(run), run.ended),
   ];
 }
@@ -141,8 +150,10 @@ function idle(run: RunState | undefined): Presentation {
 }
 
 /** When a running run's controller counts as silent, unless it is heard from first. */
-export const silentFrom = (rules: Rules, run: RunState): Time | undefined =>
-  run.state === 'running' ? later(run.heard.at, rules.policy.controller.silenceMs) : undefined;
+export function silentFrom(rules: Rules, run: RunState): Time | undefined {
+  if (run.state !== 'running') return undefined;
+  return run.mirrored ? run.mirrored.abandoned?.at : later(run.heard.at, rules.policy.controller.silenceMs);
+}
 
 /** A closed or stopped task asks nobody about its silent run, so a task that waits for its workspace does. */
 export function holderSilentFrom(rules: Rules, { workspace }: Context): Time | undefined {

@@ -38,6 +38,7 @@ export function resumeSource(
 const isBarrier = (run: RunState): boolean =>
   run.claim.mode === 'legacy' ||
   isLive(run) ||
+  run.mirrored?.unseen != null ||
   (run.checkpoint ?? run.controllerCheckpoint ?? run.firstProcess ?? run.firstRunnerEvent) !== null;
 
 /** Only positive proof lets a run be skipped: any sign of work keeps it as the source. */
@@ -52,6 +53,7 @@ const skipping = (rules: Rules, run: RunState): Verdict<'skip' | null> =>
       refuse(run.firstRunnerEvent !== null, 'skip_run_had_events', run.firstRunnerEvent),
       refuse(run.controllerCheckpoint !== null, 'skip_controller_checkpoint', run.controllerCheckpoint),
       refuse(run.firstOwnCheckpoint !== null, 'skip_own_checkpoint', run.firstOwnCheckpoint),
+      refuse(run.mirrored?.unseen != null, 'skip_evidence_unseen', run.mirrored?.unseen),
       refuse(!rules.policy.resume.skipUnstartedFollowUps, 'skip_disabled', run.providerWorkStarted),
     ],
     otherwise('unstarted_follow_ups_skipped', 'skip'),

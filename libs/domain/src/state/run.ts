@@ -95,6 +95,9 @@ export interface RunState {
   /** The newest cumulative counter of each attempt, and what the differences came to. */
   meters: { attempt: number; cumulative: Usage }[];
   usage: UsageBucket[];
+
+  /** Set on a mirror's runs. `unseen` says that the import cannot rule out progress, and `abandoned` that a lease ran out. */
+  mirrored?: { attempts: number; abandoned: Mark | null; unseen: Mark | null };
 }
 
 export const isLive = (run: RunState): boolean => run.ended === null;

@@ -1,5 +1,6 @@
-import type { Author, RequestKind, Status } from '@runledger/protocol';
+import type { Author, MirrorTaskData, RequestKind, Status } from '@runledger/protocol';
 import type { StatusCause } from '../records/decision.js';
+import type { Time } from '../time.js';
 import type { Mark } from '../verdict.js';
 import type { Debt, Input } from './owed.js';
 import type { RunState } from './run.js';
@@ -16,8 +17,20 @@ export interface Remark {
   approved?: boolean;
 }
 
+/** A task that an import copies from another system, which alone can change it. */
+export interface Mirror {
+  system: string;
+  sourceStatus: string;
+  /** The newest time that it was seen at. Its answers do not move on with the clock. */
+  asOf: Time;
+  /** The newest record that holds its title. */
+  described: Mark;
+  rest: MirrorTaskData['mirror.task_seen']['rest'];
+}
+
 export interface TaskState {
   id: string;
+  mirror: Mirror | null;
   /** At revision 0 while the task does not exist. */
   created: Mark;
   assignee: string | null;
@@ -59,6 +72,7 @@ const never: Mark = { revision: 0, at: '' };
 
 export const initialState = (id: string): TaskState => ({
   id,
+  mirror: null,
   created: never,
   assignee: null,
   assigned: never,
@@ -87,6 +101,9 @@ export const initialState = (id: string): TaskState => ({
 });
 
 export const exists = (task: TaskState): boolean => task.created.revision > 0;
+
+/** The record whose content is the title and description. */
+export const describedAt = (task: TaskState): Mark => task.mirror?.described ?? task.created;
 
 export const isClosed = (task: TaskState): boolean => task.status.value === 'done' || task.status.value === 'cancelled';
 

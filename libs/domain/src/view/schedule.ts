@@ -14,6 +14,7 @@ export type Work = ResponseOf<'listWork'>['items'][number];
 
 /** What a controller can do for the task now, or at a known time. */
 export function pendingWork(rules: Rules, recorded: TaskState, context: Context): Work | null {
+  if (recorded.mirror) return null;
   const task = caughtUp(rules, recorded, context);
   const run = newestRun(task);
   const held = ({ id, generation, controllerId }: RunState) => ({ runId: id, generation, controllerId });
@@ -32,6 +33,7 @@ export function pendingWork(rules: Rules, recorded: TaskState, context: Context)
 
 /** When the task next needs a tick, or its view changes by itself. Null for a task that only a new record can move. */
 export function wakeAt(rules: Rules, task: TaskState, context: Context): Time | null {
+  if (task.mirror) return null;
   if (decide(rules, task, context, tick).proposals.length > 0) return context.now;
   const run = newestRun(task);
   const holderSilence = holderSilentFrom(rules, context);

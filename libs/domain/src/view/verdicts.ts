@@ -6,14 +6,15 @@ import { expectedSource } from '../rules/resume-source.js';
 import { retryAdmission } from '../rules/retry.js';
 import type { TaskState } from '../state/task.js';
 import type { Verdict } from '../verdict.js';
-import { caughtUp } from './view.js';
+import { asSeen, caughtUp } from './view.js';
 
 /** The verdicts behind a view, with the guards that each passed. `kept` is why the resume source was not skipped. */
 export function verdicts(
   rules: Rules,
   recorded: TaskState,
-  context: Context,
+  around: Context,
 ): Record<'presentation' | 'retry' | 'resume' | 'start', Verdict<unknown>> & { kept?: Verdict<unknown> } {
+  const context = asSeen(recorded, around);
   const task = caughtUp(rules, recorded, context);
   const resume = expectedSource(rules, task);
   return {

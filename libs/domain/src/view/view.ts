@@ -15,12 +15,18 @@ import { revisionsOf, type Mark } from '../verdict.js';
 
 /** The state as the next command will find it, whether or not a timer has fired yet. */
 export function caughtUp(rules: Rules, task: TaskState, context: Context): TaskState {
+  if (task.mirror) return task;
   const draft = new Draft(rules, task, context, tick);
   catchUp(draft);
   return draft.task;
 }
 
-export function view(rules: Rules, recorded: TaskState, context: Context): Answers {
+/** A mirror's clock stands where the import left it, since what happened after that is unknown. */
+export const asSeen = ({ mirror }: TaskState, context: Context): Context =>
+  mirror ? { ...context, now: mirror.asOf } : context;
+
+export function view(rules: Rules, recorded: TaskState, around: Context): Answers {
+  const context = asSeen(recorded, around);
   const task = caughtUp(rules, recorded, context);
   const inLog = (evidence: Mark[]): Mark[] => evidence.filter((mark) => mark.revision <= context.revision);
   const shown = presentation(rules, task, context);
@@ -32,6 +38,7 @@ export function view(rules: Rules, recorded: TaskState, context: Context): Answe
 
   return {
     rules: rules.id,
+    ...(task.mirror && { mirror: { system: task.mirror.system, status: task.mirror.sourceStatus, asOf: context.now } }),
     assignee: task.assignee,
     workspace: task.workspace,
     parent: task.parent,
@@ -69,7 +76,7 @@ function viewRun(run: RunState): RunView {
     id: run.id,
     agent: run.claim.agent,
     state: run.state,
-    attempts: run.attempt.attempt,
+    attempts: run.mirrored?.attempts ?? run.attempt.attempt,
     generation: run.generation,
     startedAt: run.started.at,
     endedAt: run.ended?.at ?? null,

@@ -1,4 +1,4 @@
-import type { RunEntry } from '@runledger/domain';
+import type { Entry } from '@runledger/domain';
 import type { Watcher } from '../check.js';
 import { Attempts, isStart } from '../reading/attempts.js';
 import { WorkingRuns } from '../reading/working-runs.js';
@@ -41,7 +41,7 @@ export function stopProved(): Watcher {
   };
 }
 
-function learn(trace: Trace, entry: RunEntry, attempts: Attempts): Partial<Trace> {
+function learn(trace: Trace, entry: Entry, attempts: Attempts): Partial<Trace> {
   switch (entry.type) {
     case 'native.process_start_requested':
       return { requested: true, identity: null, gone: false };

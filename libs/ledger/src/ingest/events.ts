@@ -24,6 +24,7 @@ export async function appendEvents(
   if (events instanceof Rejection) return events;
 
   const answer = await ledger.writer.transact(tenant, taskId, async (transaction) => {
+    if (transaction.task.mirror) return refusedBy('task_is_mirror');
     const run = findRun(transaction.task, runId);
     if (!run) return refusedBy('run_not_found');
     const bound = prepareAll(events, (prepared) => bind(run, runner, prepared));

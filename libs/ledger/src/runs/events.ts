@@ -1,12 +1,12 @@
 import { findRun } from '@runledger/domain';
 import { sha256Hex, type Data, type StoredRecord } from '@runledger/log';
-import { limits, type QueryOf, type RunEvent } from '@runledger/protocol';
+import { isJsonObject, limits, type QueryOf, type RunEvent } from '@runledger/protocol';
 import type { Ledger } from '../ledger.js';
 import { refusedBy, Rejection, type Answer } from '../rejection.js';
 import { contentOf } from '../streams/contents.js';
 import type { Snapshot } from '../streams/snapshot.js';
 import { lastRunSeq, revisionOfRunSeq } from '../streams/spans.js';
-import { valueAt } from '../streams/texts.js';
+import { textAt, valueAt } from '../streams/texts.js';
 
 /** The current stream of the task that a run belongs to. */
 export async function readRunTask(ledger: Ledger, tenant: string, runId: string): Promise<Answer<Snapshot>> {
@@ -39,9 +39,17 @@ export async function listRunEvents(
 /** A fact's or decision's own fields, without the ledger's bookkeeping. */
 export const payloadOf = ({ basis, generation, ...payload }: Data): Record<string, unknown> => payload;
 
+/** An imported event that has no runner's envelope is given as its system stored it. */
+function loggedPayload(record: StoredRecord): Record<string, unknown> | null {
+  const payload = valueAt(contentOf(record), 'payload');
+  return isJsonObject(payload) ? payload : null;
+}
+
 /** In the shape of Paperclip's run-events API. */
 function toRunEvent(record: StoredRecord, run: { id: string; seq: number }): RunEvent {
-  const { type, revision, recordedAt, source } = record.header;
+  const { revision, recordedAt, source, origin } = record.header;
+  const logged = !source && record.header.type === 'mirror.logged' ? record : undefined;
+  const type = textAt(logged?.data, 'eventType') ?? record.header.type;
   const isPrp = source !== undefined && source.kind !== 'controller';
   const prpEvent = isPrp ? contentOf(record) : null;
   const version = valueAt(prpEvent, 'schemaVersion');
@@ -49,7 +57,9 @@ function toRunEvent(record: StoredRecord, run: { id: string; seq: number }): Run
     ? prpEvent === null
       ? null
       : { prpEvent }
-    : payloadOf(record.data ?? {});
+    : logged
+      ? loggedPayload(logged)
+      : payloadOf(record.data ?? {});
   return {
     runId: run.id,
     seq: run.seq,
@@ -62,6 +72,6 @@ function toRunEvent(record: StoredRecord, run: { id: string; seq: number }): Run
     sourceSeq: source?.seq ?? null,
     sourcePayloadSha256: isPrp && record.content ? sha256Hex(record.content.text) : null,
     protocolSchemaVersion: typeof version === 'number' ? version : null,
-    createdAt: recordedAt,
+    createdAt: origin?.at ?? recordedAt,
   };
 }

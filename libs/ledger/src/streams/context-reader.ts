@@ -39,7 +39,8 @@ export class ContextReader {
     for (let id = parent; id !== null;) {
       const snapshot = await this.around.task(tenant, id);
       ancestors.push({ id, revision: revisionOf(snapshot), paused: snapshot.task.paused !== null });
-      id = snapshot.task.parent;
+      // A mirror's parents are another system's word, and could form a loop. None of them is ever paused.
+      id = snapshot.task.mirror ? null : snapshot.task.parent;
     }
     return ancestors;
   }

@@ -44,7 +44,8 @@ export function advance(snapshot: Snapshot, { head, records }: LoadedStream): Sn
 
 /** Only the ledger writes `data`, and always from an Entry, so this is the one place that takes its type on trust. */
 export function toEntry({ header, data }: Pick<RecordOutline, 'header' | 'data'>): Entry {
-  const { revision, recordedAt: at, author, type, run, source } = header;
+  const { revision, author, type, run, source } = header;
+  const at = header.origin?.at ?? header.recordedAt;
   if (!run) return { revision, at, author, type, data } as Entry;
   // A runner chooses its event types, so they are never taken for the ledger's or a controller's.
   if (!source || source.kind === 'controller') return { revision, at, author, type, data, runId: run.id } as Entry;

@@ -1,6 +1,7 @@
 import {
   bareContext,
   decide,
+  evolve,
   isDecision,
   needsContext,
   obstacle,
@@ -13,7 +14,7 @@ import {
   type TaskState,
   type Time,
 } from '@runledger/domain';
-import { chainRecord, type ChainedRecord, type Data } from '@runledger/log';
+import { chainRecord, type ChainedRecord, type Data, type Header } from '@runledger/log';
 import { maskerVersion, type Author } from '@runledger/protocol';
 import { extractorVersion } from '../ingest/observe.js';
 import { refusedBy, type Answer } from '../rejection.js';
@@ -27,6 +28,7 @@ export interface Carried {
   source?: Source;
   /** Masked, canonical JSON. */
   content?: string;
+  origin?: Header['origin'];
 }
 
 export type ContextSource = (task: TaskState, base: Context, command: Command) => Promise<Context>;
@@ -79,8 +81,21 @@ export class Transaction {
   }
 
   /** Plain output skips the rules. It must join the newest span. */
-  addOutput(author: Author, runId: string, type: string, source: Source, content: string): void {
-    this.add(type, author, runId, null, { source, content });
+  addOutput(
+    author: Author,
+    runId: string,
+    type: string,
+    source: Source,
+    content: string,
+    origin?: Header['origin'],
+  ): void {
+    this.add(type, author, runId, null, { source, content, origin });
+  }
+
+  /** An imported record is folded in with no decision: another system has made those. */
+  addImported(entry: Entry, carried: Carried): void {
+    this.addEntry(entry, carried);
+    this.task = evolve(this.task, entry);
   }
 
   /** The stream as it will stand once the records are committed. */
@@ -111,12 +126,13 @@ export class Transaction {
     author: Author,
     runId: string | undefined,
     data: Data | null,
-    { source, content }: Carried,
+    { source, content, origin }: Carried,
   ): void {
     const header = {
       author,
       extractor: extractorVersion,
       masker: maskerVersion,
+      origin,
       recordedAt: this.now,
       revision: this.revision + 1,
       run: runId === undefined ? undefined : { id: runId, seq: lastRunSeq(this.spans, runId) + 1 },

@@ -1,4 +1,4 @@
-import { bareContext, exists, newestRun, view, type Context } from '@runledger/domain';
+import { bareContext, describedAt, exists, newestRun, view, type Context } from '@runledger/domain';
 import type { Log } from '@runledger/log';
 import type { Answers, TaskView } from '@runledger/protocol';
 import { timeAfter } from '../clock.js';
@@ -27,9 +27,11 @@ export async function readTask(ledger: Ledger, tenant: string, taskId: string): 
 export async function withTexts(log: Log, snapshot: Snapshot, answers: Answers): Promise<TaskView> {
   const { task } = snapshot;
   const blocked = answers.statusReason === 'task_wide_blocker_bound' ? newestRun(task)?.result : null;
-  const wanted = [task.created, ...answers.requests, ...(blocked ? [blocked] : [])].map(({ revision }) => revision);
+  const wanted = [describedAt(task), ...answers.requests, ...(blocked ? [blocked] : [])].map(
+    ({ revision }) => revision,
+  );
   const contents = await contentsAt(log, snapshot.stream, wanted);
-  const { title, description } = briefOf(contents.get(task.created.revision));
+  const { title, description } = briefOf(contents.get(describedAt(task).revision));
   const result = blocked && resultIn(contents.get(blocked.revision));
   const owner = textAt(result, 'blocker', 'owner', 'name');
   return {

@@ -67,10 +67,20 @@ const nextSchema = z.object({
 });
 export type Next = z.infer<typeof nextSchema>;
 
+export const runStateSchema = z.enum([
+  'running',
+  'retry_scheduled',
+  'succeeded',
+  'failed',
+  'timed_out',
+  'interrupted',
+  'cancelled',
+]);
+
 const runViewSchema = z.object({
   id: z.string(),
   agent: z.string(),
-  state: z.enum(['running', 'retry_scheduled', 'succeeded', 'failed', 'timed_out', 'interrupted', 'cancelled']),
+  state: runStateSchema,
   attempts: count,
   generation: count,
   startedAt: time,
@@ -92,6 +102,10 @@ export type RequestKind = z.infer<typeof requestKind>;
 /** What the rules say about a task. It holds no free text. */
 export const answersSchema = z.object({
   rules: z.string().describe('The id of the policy that gave these answers.'),
+  mirror: z
+    .object({ system: z.string(), status: z.string().describe('As that system spells it.'), asOf: time })
+    .optional()
+    .describe('Set for an imported task. It takes no commands: "retry" and "next" are to be done in that system.'),
   assignee: z.string().nullable(),
   workspace: z.string().nullable(),
   parent: z.string().nullable(),
