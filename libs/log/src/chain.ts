@@ -40,7 +40,12 @@ function isWellFormed({ salt, text }: Content): boolean {
   return /^[0-9a-f]{32}$/.test(salt) && text.isWellFormed();
 }
 
-function recordHash(previous: string, headerJson: string, dataJson: string | null, commitment: string | null): string {
+export function recordHash(
+  previous: string,
+  headerJson: string,
+  dataJson: string | null,
+  commitment: string | null,
+): string {
   return sha256Hex(
     `[${recordFormat},${canonicalJson(previous)},${headerJson},${dataJson ?? 'null'},${canonicalJson(commitment)}]`,
   );
@@ -48,7 +53,7 @@ function recordHash(previous: string, headerJson: string, dataJson: string | nul
 
 const saltedDigest = Buffer.alloc(saltBytes + digestBytes);
 
-function commitTo({ salt, text }: Content): string {
+export function commitTo({ salt, text }: Content): string {
   saltedDigest.write(salt, 0, 'hex');
   saltedDigest.write(sha256Hex(text), saltBytes, 'hex');
   return hash('sha256', saltedDigest);

@@ -31,6 +31,19 @@ export interface LogPage<Item> {
   atEnd: boolean;
 }
 
+/** How a stream grew within a stretch of the log: its head before that stretch, and after it. */
+export interface Growth {
+  stream: string;
+  /** The hash is null where there is no such record, as at revision 0. */
+  from: { revision: number; hash: string | null };
+  to: { revision: number; hash: string };
+}
+
+export interface GrowthPage extends Omit<LogPage<never>, 'records'> {
+  /** In the order of their last records. */
+  streams: Growth[];
+}
+
 /**
  * An append-only log of streams. Its only guard is the expected revision, and an append touches one stream, because
  * that is all that PostgreSQL and EventStoreDB both promise. Every read sees every append acknowledged before it began.
@@ -66,6 +79,9 @@ export interface Log {
   /** Like `readAllData`, but only each stream's first record, which lists the streams in the order they began. */
   readFirstRecords(range: LogRange): Promise<LogPage<RecordOutline>>;
 
+  /** The streams that grew within the next `limit` records at most. `growthByReading` does it for any store. */
+  readGrowth(range: LogRange): Promise<GrowthPage>;
+
   /** The position of the last record, or `startPosition`. */
   lastPosition(): Promise<Position>;
 
@@ -88,4 +104,16 @@ export interface Log {
 /** The store could not be reached, or is overloaded. An append may or may not have been committed. */
 export class LogUnavailableError extends Error {
   override readonly name = 'LogUnavailableError';
+}
+
+/** The store keeps a record under another stream or revision than its header names. */
+export class MisfiledRecordError extends Error {
+  override readonly name = 'MisfiledRecordError';
+
+  constructor(
+    readonly stream: string,
+    readonly revision: number,
+  ) {
+    super(`Revision ${revision} of ${stream} is stored in another record's place. Run \`runledger verify\`.`);
+  }
 }

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { isCountedPosition, toCount, toPosition } from './counted-position.js';
 import { decodeOutline } from './decode.js';
+import { growthByReading } from './growth.js';
 import { checkAppend, closedError, erasedRevisions } from './guards.js';
-import type { AppendResult, LoadedStream, Log, LogPage, LogRange, StreamRange } from './log.js';
+import type { AppendResult, GrowthPage, LoadedStream, Log, LogPage, LogRange, StreamRange } from './log.js';
 import { toPage } from './page.js';
 import { type ChainedRecord, type Position, recordFormat, type RecordOutline, type StoredRecord } from './record.js';
 import { Waiters } from './waiters.js';
@@ -76,6 +77,10 @@ export class MemoryLog implements Log {
   readFirstRecords(range: LogRange): Promise<LogPage<RecordOutline>> {
     const firsts = new Set([...this.streams.values()].map(([first]) => first));
     return answer(() => this.outlinesWhere((entry) => firsts.has(entry), range));
+  }
+
+  readGrowth(range: LogRange): Promise<GrowthPage> {
+    return growthByReading(this, range);
   }
 
   lastPosition(): Promise<Position> {

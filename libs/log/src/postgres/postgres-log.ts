@@ -3,7 +3,7 @@ import type pg from 'pg';
 import { isCountedPosition, toCount, toPosition } from '../counted-position.js';
 import { checkAppend, checkRevision, checkStream, NotAnErasureError } from '../guards.js';
 import { findOrCreateLog, type WantedLog } from '../identity.js';
-import type { AppendResult, LoadedStream, Log, LogPage, LogRange, StreamRange } from '../log.js';
+import type { AppendResult, GrowthPage, LoadedStream, Log, LogPage, LogRange, StreamRange } from '../log.js';
 import { toPage } from '../page.js';
 import type { ChainedRecord, Position, RecordOutline, StoredRecord } from '../record.js';
 import { Waiters } from '../waiters.js';
@@ -14,7 +14,18 @@ import { GroupLoad } from './group-load.js';
 import { query, queryValue, statement } from './query.js';
 import { readFunctions } from './read-functions.js';
 import { recordsTable } from './records-table.js';
-import { outlineColumns, type OutlineRow, storedColumns, type StoredRow, toOutline, toStored } from './rows.js';
+import {
+  type FiledRow,
+  type GrowthRow,
+  outlineColumns,
+  type OutlineRow,
+  storedColumns,
+  type StoredRow,
+  toFiled,
+  toGrowth,
+  toOutline,
+  toStored,
+} from './rows.js';
 
 const migrations = [[recordsTable, appendFunction, readFunctions, appendOnly].join('\n')];
 
@@ -23,9 +34,14 @@ const statements = {
   stream: statement('stream', `SELECT ${storedColumns} FROM runledger.read_stream($1, $2, $3, $4, $5)`),
   outlines: statement('outlines', `SELECT ${outlineColumns} FROM runledger.read_stream($1, $2, $3, $4, $5)`),
   revisions: statement('revisions', `SELECT ${storedColumns} FROM runledger.read_revisions($1, $2)`),
-  all: statement('all', `SELECT ${storedColumns} FROM runledger.read_all($1, $2, $3, $4)`),
+  all: statement('all', `SELECT ${storedColumns}, stream, revision FROM runledger.read_all($1, $2, $3, $4)`),
   allData: statement('allData', `SELECT ${outlineColumns} FROM runledger.read_all_data($1, $2, $3)`),
   firsts: statement('firsts', `SELECT ${outlineColumns} FROM runledger.read_first_records($1, $2, $3)`),
+  growth: statement(
+    'growth',
+    `SELECT ${outlineColumns}, encode(hash, 'hex') AS hash, from_revision, encode(from_hash, 'hex') AS from_hash
+     FROM runledger.read_growth($1, $2) ORDER BY position`,
+  ),
   erase: statement('erase', 'SELECT runledger.erase($1, $2) AS value'),
 };
 
@@ -89,8 +105,8 @@ export class PostgresLog implements Log {
   async readAll({ after, limit, maxBytes }: LogRange & { maxBytes: number }): Promise<LogPage<StoredRecord>> {
     const last = await this.lastPosition();
     const values = [toCount(after), toCount(last), finite(limit), finite(maxBytes)];
-    const rows = after < last ? await query<StoredRow>(this.pool, statements.all, values) : [];
-    return toPage(rows.map(toStored), { after, last, cutShort: true });
+    const rows = after < last ? await query<FiledRow>(this.pool, statements.all, values) : [];
+    return toPage(toFiled(rows), { after, last, cutShort: true });
   }
 
   readAllData(range: LogRange): Promise<LogPage<RecordOutline>> {
@@ -99,6 +115,14 @@ export class PostgresLog implements Log {
 
   readFirstRecords(range: LogRange): Promise<LogPage<RecordOutline>> {
     return this.outlines(statements.firsts, range);
+  }
+
+  async readGrowth({ after, limit }: LogRange): Promise<GrowthPage> {
+    const last = await this.lastPosition();
+    if (after >= last) return { streams: [], position: after, atEnd: true };
+    const through = Math.min(toCount(after) + limit, toCount(last));
+    const rows = await query<GrowthRow>(this.pool, statements.growth, [toCount(after), through]);
+    return { streams: rows.map(toGrowth), position: toPosition(through), atEnd: through === toCount(last) };
   }
 
   async lastPosition(): Promise<Position> {

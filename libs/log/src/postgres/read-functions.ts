@@ -74,5 +74,20 @@ export const readFunctions = `
     RETURN QUERY ${pageWithinBytes('position', 'position > after_position AND position <= through_position')};
   END $$;
 
+  CREATE FUNCTION runledger.read_growth(after_position bigint, through_position bigint)
+  RETURNS TABLE (
+    "position" bigint, format smallint, header text, data text, hash bytea, from_revision bigint, from_hash bytea
+  ) ${reads} AS $$
+  BEGIN
+    RETURN QUERY SELECT head.position, head.format, head.header, NULL::text, head.hash, grown.before, (
+      SELECT r.hash FROM runledger.records r WHERE r.stream = grown.stream AND r.revision = grown.before
+    ) FROM (
+      SELECT r.stream, min(r.revision) - 1 AS before, max(r.position) AS last FROM runledger.records r
+      WHERE r.position > after_position AND r.position <= through_position GROUP BY r.stream
+    ) grown, LATERAL (
+      SELECT r.position, r.format, r.header, r.hash FROM runledger.records r WHERE r.position = grown.last LIMIT 1
+    ) head;
+  END $$;
+
   ${outlinesWhere('read_all_data', 'r.position + 0', 'r.data IS NOT NULL')}
   ${outlinesWhere('read_first_records', 'r.position - 0', 'r.revision = 1')}`;

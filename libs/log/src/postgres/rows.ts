@@ -1,5 +1,7 @@
+import { sha256Hex } from '../chain.js';
 import { toPosition } from '../counted-position.js';
 import { decodeOutline } from '../decode.js';
+import { type Growth, MisfiledRecordError } from '../log.js';
 import type { RecordOutline, StoredRecord } from '../record.js';
 
 export const outlineColumns = 'position, format, header, data';
@@ -30,4 +32,35 @@ export function toStored(row: StoredRow): StoredRecord {
   const { format, hash, commitment, salt, content: text } = row;
   const content = salt === null || text === null ? null : { salt, text };
   return { position, header, data, format, content, commitment, hash };
+}
+
+export interface FiledRow extends StoredRow {
+  stream: string;
+  revision: string;
+}
+
+/** Streams are read by two columns that no hash covers. So a read of the whole log holds them to the header. */
+export function toFiled(rows: FiledRow[]): StoredRecord[] {
+  const names = new Map<string, string>();
+  return rows.map((row) => {
+    const record = toStored(row);
+    const { stream, revision } = record.header;
+    if (!names.has(row.stream) && sha256Hex(stream).startsWith(row.stream.replaceAll('-', '')))
+      names.set(row.stream, stream);
+    if (names.get(row.stream) !== stream || Number(row.revision) !== revision)
+      throw new MisfiledRecordError(stream, revision);
+    return record;
+  });
+}
+
+export interface GrowthRow extends OutlineRow {
+  hash: string;
+  from_revision: string;
+  from_hash: string | null;
+}
+
+export function toGrowth(row: GrowthRow): Growth {
+  const { stream, revision } = toOutline(row).header;
+  const from = { revision: Number(row.from_revision), hash: row.from_hash };
+  return { stream, from, to: { revision, hash: row.hash } };
 }

@@ -250,6 +250,24 @@ export function describeLogContract(open: () => Promise<Log>): void {
     });
   });
 
+  describe('readGrowth', () => {
+    it("gives each stream's head before and after a stretch, in the order of their last records", async () => {
+      const first = await write(log, 'a', fact(), output());
+      await write(log, 'a', output());
+      const b = await write(log, 'b', fact());
+      const a = await write(log, 'a', output());
+      const ofB = { stream: 'b', from: { revision: 0, hash: null }, to: { revision: 1, hash: b.records[0].hash } };
+      const from = { revision: 2, hash: first.records[1].hash };
+      const ofA = { stream: 'a', from, to: { revision: 4, hash: a.records[0].hash } };
+
+      const page = await log.readGrowth({ after: first.position, limit: 100 });
+      expect(page).toMatchObject({ streams: [ofB, ofA], atEnd: true });
+      expect(await log.readGrowth({ after: page.position, limit: 100 })).toMatchObject({ streams: [], atEnd: true });
+      const short = await log.readGrowth({ after: first.position, limit: 2 });
+      expect(short).toMatchObject({ streams: [{ from, to: { revision: 3 } }, ofB], atEnd: false });
+    });
+  });
+
   describe('erase', () => {
     it('removes the content of the earlier revisions that are named, and nothing else', async () => {
       await write(log, 'b', output());
