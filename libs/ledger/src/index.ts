@@ -15,7 +15,7 @@ export { startRun, type StartedRun } from './runs/start.js';
 export * from './streams/contents.js';
 export { ContextReader, type Surroundings } from './streams/context-reader.js';
 export { eachTask, type LoadedTask } from './streams/each-task.js';
-export { FollowedStream } from './streams/followed-stream.js';
+export * from './streams/followed-stream.js';
 export * from './streams/snapshot.js';
 export { lastRunSeq, revisionOfRunSeq } from './streams/spans.js';
 export * from './streams/texts.js';

@@ -1,4 +1,12 @@
-import { chainRecord, LogUnavailableError, type Data, type Head, type Log, type RecordOutline } from '@runledger/log';
+import {
+  chainRecord,
+  LogUnavailableError,
+  type ChainedRecord,
+  type Data,
+  type Head,
+  type Log,
+  type RecordOutline,
+} from '@runledger/log';
 import { canonicalJson, maskerVersion, type Author } from '@runledger/protocol';
 import { timeAfter, type Clock } from '../clock.js';
 import { extractorVersion } from '../ingest/observe.js';
@@ -9,6 +17,17 @@ export interface NewRecord {
   author: Author;
   data: Data;
   content?: unknown;
+}
+
+/** A record that belongs to no run, chained to its stream's head. */
+export function chainAfter(
+  { log, clock }: { log: Log; clock: Clock },
+  { stream, tenant, head }: { stream: string; tenant: string | null; head: Head | null },
+  { type, author, data, content }: NewRecord,
+): ChainedRecord {
+  const place = { stream, tenant, revision: revisionOf({ head }) + 1, recordedAt: timeAfter(clock, head) };
+  const header = { ...place, type, author, masker: maskerVersion, extractor: extractorVersion };
+  return chainRecord(head?.hash ?? log.id, header, data, content === undefined ? null : canonicalJson(content));
 }
 
 const maxConflicts = 100;
@@ -34,25 +53,12 @@ export class FollowedStream {
   }
 
   /** Appends after `expectedRevision`. False if someone else did first, and then the stream has been refreshed. */
-  async tryAppend(expectedRevision: number, { type, author, data, content }: NewRecord): Promise<boolean> {
+  async tryAppend(expectedRevision: number, next: NewRecord): Promise<boolean> {
     if (expectedRevision !== this.revision) return false;
-    const { log, clock } = this.store;
-    const place = {
-      stream: this.name,
-      tenant: this.tenant,
-      revision: expectedRevision + 1,
-      recordedAt: timeAfter(clock, this.head),
-    };
-    const header = { ...place, type, author, masker: maskerVersion, extractor: extractorVersion };
-    const record = chainRecord(
-      this.head?.hash ?? log.id,
-      header,
-      data,
-      content === undefined ? null : canonicalJson(content),
-    );
-    const { outcome } = await log.append(this.name, expectedRevision, [record]);
-    if (outcome === 'committed')
-      this.take({ revision: place.revision, recordedAt: place.recordedAt, hash: record.hash }, [record]);
+    const record = chainAfter(this.store, { stream: this.name, tenant: this.tenant, head: this.head }, next);
+    const { outcome } = await this.store.log.append(this.name, expectedRevision, [record]);
+    const { revision, recordedAt } = record.header;
+    if (outcome === 'committed') this.take({ revision, recordedAt, hash: record.hash }, [record]);
     else await this.refresh();
     return outcome === 'committed';
   }

@@ -1,9 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import type pg from 'pg';
+import { growthByReading } from '../growth.js';
 import { checkAppend, checkRevision, checkStream, closedError, erasedRevisions } from '../guards.js';
 import type { WantedLog } from '../identity.js';
 import {
   type AppendResult,
+  type GrowthPage,
   type LoadedStream,
   type Log,
   type LogPage,
@@ -118,6 +120,10 @@ export class EventStoreLog implements Log {
 
   readFirstRecords(range: LogRange): Promise<LogPage<RecordOutline>> {
     return this.outlinesWhere(({ revision }) => revision === 1, range);
+  }
+
+  readGrowth(range: LogRange): Promise<GrowthPage> {
+    return growthByReading(this, range);
   }
 
   async lastPosition(): Promise<Position> {
