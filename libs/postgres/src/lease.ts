@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
-import { createPool } from './pool.js';
+import { poolOfOne } from './pool.js';
 
 const SILENCE_MS = 8000;
 const BEATS_PER_SILENCE = 8;
@@ -40,8 +40,7 @@ export async function holdJob(
   { signal, onError, silenceMs = SILENCE_MS }: JobOptions,
   work: (lease: Lease) => Promise<void>,
 ): Promise<void> {
-  // The pool hides its password from a spread.
-  const own = createPool({ ...pool.options, password: pool.options.password, max: 1 }, onError);
+  const own = poolOfOne(pool, onError);
   while (!signal.aborted) {
     await takeTurn({ pool, own, key: `runledger.job.${name}`, signal, silenceMs }, work).catch((error: unknown) => {
       if (!signal.aborted) onError(error);

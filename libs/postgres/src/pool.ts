@@ -27,6 +27,11 @@ export function createPool(config: pg.PoolConfig, onError: (error: Error) => voi
   return pool;
 }
 
+/** One more connection to a pool's database, for work that would keep one of the pool's own for good. */
+export const poolOfOne = ({ options }: pg.Pool, onError: (error: Error) => void): pg.Pool =>
+  // The pool hides its password from a spread.
+  createPool({ ...options, password: options.password, max: 1 }, onError);
+
 /** Commits what `work` did, or rolls it back if `work` throws. If the connection is lost, either may have happened. */
 export async function transaction<T>(pool: pg.Pool, work: (client: pg.PoolClient) => Promise<T>): Promise<T> {
   const client = await pool.connect();

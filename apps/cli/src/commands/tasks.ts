@@ -4,6 +4,7 @@ import { limits } from '@runledger/protocol/limits.js';
 import { clientCommand, wholeNumber } from '../command.js';
 import { connect } from '../connection/connect.js';
 import { states, statuses } from '../present/choices.js';
+import { parkedLines } from '../present/parked.js';
 import { printStuck } from '../present/stuck.js';
 import { print } from '../terminal/output.js';
 import { ago, shorten, table } from '../terminal/text.js';
@@ -29,6 +30,7 @@ export const tasks = clientCommand('tasks', 'List tasks, newest first.', 'tasks 
     print(page, () => [
       ...(page.items.length === 0 ? ['No task was found.'] : taskTable(page.items)),
       ...(page.nextCursor === null ? [] : ['', `More: ${pageCommand(filters.reason, page.nextCursor)}`]),
+      ...parkedLines(page.parked, data),
     ]);
   });
 

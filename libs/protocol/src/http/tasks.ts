@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { limits } from '../limits.js';
 import { count, id, moment, pathId, rulesName, text, time } from '../scalars.js';
+import { parkedTaskSchema } from './read-models.js';
 import { flag, pageSize, paged, readers, route } from './route.js';
 import {
   presentationStateSchema,
@@ -61,7 +62,9 @@ export const taskRoutes = {
       cursor: id.optional(),
       limit: pageSize(50),
     }),
-    response: paged(taskSummarySchema),
+    response: paged(taskSummarySchema).extend({
+      parked: z.array(parkedTaskSchema).optional().describe('Tasks that this or another read model lacks, if any.'),
+    }),
   }),
   stuckCauses: route({
     method: 'GET',

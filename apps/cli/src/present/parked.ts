@@ -1,0 +1,12 @@
+import type { ResponseOf } from '@runledger/client';
+import { commandLine } from '../terminal/shell.js';
+
+/** Says which tasks a list may lack, and how to bring each back. */
+export function parkedLines(parked: ResponseOf<'listTasks'>['parked'], data: string | undefined): string[] {
+  const tasks = new Map(parked?.map((task) => [JSON.stringify([task.tenant, task.taskId]), task]));
+  return [...tasks.values()].flatMap(({ tenant, taskId, revision, error }) => [
+    '',
+    `Task ${taskId} is parked, so lists and totals may lack it. Revision ${revision}: ${error}`,
+    `  ${commandLine('rebuild', [], { task: taskId, data, tenant: tenant === 'default' ? undefined : tenant })}`,
+  ]);
+}
