@@ -4,7 +4,7 @@ import {
   type AppendResult,
   type BaseOptions,
   type EventData,
-  EventStoreDBClient,
+  type EventStoreDBClient,
   MaxAppendSizeExceededError,
   type ReadAllOptions,
   type ReadStreamOptions,
@@ -18,8 +18,9 @@ import {
 import { SetupError } from '@runledger/postgres';
 import { closedError } from '../guards.js';
 import { LogUnavailableError } from '../log.js';
+import { createClient } from './client.js';
 import { DamagedStreamError } from './damage.js';
-import { malformedUrl, type Target } from './target.js';
+import type { Target } from './target.js';
 
 export interface Timing {
   /** The longest wait for one call. The server gives up on a write after 2 s. */
@@ -91,17 +92,6 @@ export class Calls {
       }, this.callMs);
       void call.then(resolve, reject).finally(() => clearTimeout(timer));
     });
-  }
-}
-
-function createClient({ address }: Target): EventStoreDBClient {
-  try {
-    // This keeps the client off BatchAppend, where it enforces no deadline, and one lost connection fails the appends
-    // of every client in the process.
-    return Object.assign(EventStoreDBClient.connectionString(address), { supports: () => Promise.resolve(false) });
-  } catch (error) {
-    if (!(error instanceof Error) || 'connectionString' in error) throw malformedUrl();
-    throw new SetupError(`EVENTSTORE_URL cannot be used: ${error.message}`);
   }
 }
 

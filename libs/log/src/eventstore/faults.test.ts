@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { EventStoreDBClient, jsonEvent, WrongExpectedVersionError } from '@eventstore/db-client';
 import { describe, expect, it, jest } from '@jest/globals';
@@ -119,6 +120,20 @@ describe('an outage', () => {
     await write(await open(pool, { ...options, timing: patient }), 'a', output());
     await woken;
     expect(namesOf((await log.readAll(wholeLog)).records)).toEqual(['a@1']);
+  });
+
+  it('does not end the process when a call fails during a search for the leader that fails too', async () => {
+    const [pool, server] = [await newPool(), await startStandIn({ nodes: 2 })];
+    const log = await open(pool, { url: `${server.url}&maxDiscoverAttempts=3`, timing: oneAttempt });
+    server.faults.read.push('silence before', 'unavailable before');
+    const hanging = log.load('a', 0).catch((error) => error);
+    await expect(log.load('b', 0)).rejects.toThrow(LogUnavailableError);
+    await setImmediate();
+    const searching = log.load('c', 0).catch((error) => error);
+    server.stop();
+    expect([await hanging, await searching]).toEqual(Array(2).fill(expect.any(LogUnavailableError)));
+    // Jest fails a test during which a rejection goes unhandled.
+    await setImmediate();
   });
 
   it('does not end in an empty ledger when the server comes back without its data', async () => {
