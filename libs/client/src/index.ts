@@ -1,5 +1,7 @@
 export type * from '@runledger/protocol/http/view.js';
 export type { FactInput, FactType, Problem, PrpEvent, ResponseOf, RunEvent, TailRecord } from '@runledger/protocol';
+export type * from '@runledger/protocol/http/history.js';
+export type { ReplayReport, RulesDiff } from './areas/history.js';
 export { RunledgerError } from './error.js';
 export type { CallOptions, ClientOptions } from './http/transport.js';
 export type { Decision, FactReporter } from './run/fact-reporter.js';
