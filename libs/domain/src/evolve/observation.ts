@@ -12,7 +12,7 @@ export function observe(task: TaskState, before: RunState, entry: EntryOf<'runne
   const mark = markOf(entry);
   const late = isLate(before, attempt);
   const worked = attempt === before.attempt.attempt ? noteWork(before, mark) : before;
-  const run = { ...worked, firstRunnerEvent: before.firstRunnerEvent ?? mark };
+  const run = { ...worked, firstRunnerEvent: before.firstRunnerEvent ?? mark, undone: false };
 
   switch (data.signal) {
     case 'attached':

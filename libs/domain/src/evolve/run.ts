@@ -1,6 +1,6 @@
 import type { RunDecisions, Start } from '../records/decision.js';
 import type { EntryOf, RunEntry } from '../records/entry.js';
-import type { RunState } from '../state/run.js';
+import { providerWork, type RunState } from '../state/run.js';
 import type { TaskState } from '../state/task.js';
 import { markOf, type Mark } from '../verdict.js';
 import { noActions } from './actions.js';
@@ -41,13 +41,9 @@ export function evolveRun(task: TaskState, before: RunState | undefined, entry: 
       return { ...run, state: 'retry_scheduled', nextAttempt: { ...mark, dueAt, reason, code } };
     }
     case 'run.attempt_started':
-      return {
-        ...run,
-        ...beginAttempt(task, run.bindings, entry.data, mark),
-        settled: { debts: task.debts, automatic: false },
-      };
+      return { ...run, ...beginAttempt(task, run.bindings, entry.data, mark) };
     case 'run.dispatch_refused':
-      return { ...run, undone: entry.data.restored && run.bindings.length === 1 };
+      return { ...run, undone: entry.data.restored && providerWork(run) === null };
     case 'run.stop_ordered':
       return { ...run, stop: { ...mark, pausedBy: entry.data.pausedBy } };
     case 'run.ended': {
@@ -80,6 +76,7 @@ function beginAttempt(task: TaskState, bindings: RunState['bindings'], start: St
   return {
     attempt: { ...mark, claim, attempt, generation, resume, directReply, offered: task.pending },
     bindings: [...bindings, { attempt, sourceInstanceId: claim.sourceInstanceId, sessionId: claim.sessionId }],
+    settled: task.debts,
     nextAttempt: null,
     state: 'running',
     controllerId: claim.controllerId,
@@ -99,7 +96,7 @@ export function startRun(task: TaskState, id: string, start: RunDecisions['run.s
     claim,
     started: mark,
     stopBasis,
-    settled: { debts: task.debts, automatic },
+    automatic,
     ...beginAttempt(task, [], start, mark),
     ended: null,
     failure: null,

@@ -111,11 +111,12 @@ function noteFailure(task: TaskState, run: RunState, code: string, entry: RunEnt
 }
 
 function restore(task: TaskState, run: RunState, entry: RunEntry): TaskState {
-  const automaticRuns = Math.max(0, task.automaticRuns - Number(run.settled.automatic));
-  const restored = run.settled.debts
+  const isFirstAttempt = run.bindings.length === 1;
+  const automaticRuns = Math.max(0, task.automaticRuns - Number(run.automatic && isFirstAttempt));
+  const restored = run.settled
     .filter(({ cause }) => !task.debts.some((debt) => debt.cause === cause))
     .reduce((next, debt) => owe(next, debt.cause, debt, debt), { ...task, automaticRuns });
-  if (run.undone) return restored;
+  if (isFirstAttempt) return restored;
   return owe(restored, 'dispatch_refused', entry, { automatic: true, attemptsUsed: run.attempt.attempt - 1 });
 }
 

@@ -3,14 +3,19 @@ import {
   anotherAttempt,
   assign,
   begin,
+  checkpoint,
   crashed,
   dependency,
+  event,
   fail,
+  failRetryably,
   finalizes,
   given,
   identify,
+  inventory,
   message,
   output,
+  parentPaused,
   pause,
   policy,
   processStopped,
@@ -26,6 +31,7 @@ import {
   task,
   terminal,
   timer,
+  wait,
   working,
   type Step,
 } from '../testing/index.js';
@@ -149,5 +155,58 @@ describe('the last gate, before a process is spawned', () => {
       .given(identify(), resume())
       .when(start('r2'))
       .refuses('process_stop_unproven');
+  });
+});
+
+describe('a second attempt of a run that has done no work yet', () => {
+  const lateEffect = event({ signal: 'effect' }, { runId: 'r1' });
+  const successor = [crashed, inventory(), wait(30), start('r2')];
+
+  it.each<[string, Step]>([
+    ['before it had a process', []],
+    ['with a process that never spoke', [spawn, processStopped()]],
+  ])('is held by a late action of the replaced run, when the first failed %s', (_, first) => {
+    given(successor, first, anotherAttempt, lateEffect)
+      .when(requestProcess)
+      .refuses('late_evidence', ...refusedAtDispatch('late_evidence'))
+      .shows({ presentation: 'waiting_for_user: late_evidence', next: { actor: 'user', action: 'message' } })
+      .when(start('r3'))
+      .refuses('late_evidence')
+      .given(message(), start('r3'))
+      .when(requestProcess)
+      .expect('run.dispatch_allowed: gates_open');
+  });
+
+  it('is held when the stop proof of the run before was voided, and so is the next run', () => {
+    given(crashed, retry(), start('r2'), anotherAttempt, identify({ runId: 'r1' }))
+      .when(requestProcess)
+      .refuses('process_stop_unproven', ...refusedAtDispatch('process_stop_unproven'))
+      .shows({ next: { actor: 'operator', action: 'attest', runId: 'r1' } });
+  });
+
+  it('is not held by an unknown outcome that a person accepted', () => {
+    given(running, begin(), processStopped(), fail(), retry(), start('r2'), anotherAttempt)
+      .when(requestProcess)
+      .expect('run.dispatch_allowed: gates_open');
+  });
+
+  it('stays spent as an automatic run when it is refused', () => {
+    const refused = given(successor, anotherAttempt, parentPaused(true)).when(requestProcess);
+    expect(refused.task.automaticRuns).toBe(1);
+  });
+
+  it('counts again as the last run if an action of its own shows up late', () => {
+    given(task(), start(), spawn, processStopped(), anotherAttempt, setStatus('blocked'))
+      .when(requestProcess)
+      .given(event({ signal: 'action_started', id: 'call-1', tool: 'shell', channel: 'item' }, { attempt: 1 }))
+      .given(setStatus('in_progress'))
+      .when(start('r2'))
+      .refuses('action_outcome_unknown');
+  });
+
+  it('differs from one that resumes its own work, which no longer depends on the run before', () => {
+    given(successor, spawn, checkpoint(), processStopped(), failRetryably(), wait(30), start('r2'), lateEffect)
+      .when(requestProcess)
+      .expect('run.dispatch_allowed: gates_open');
   });
 });

@@ -1,7 +1,7 @@
 import type { Reason } from '@runledger/protocol';
 import type { Context } from '../context.js';
 import type { Rules } from '../rules.js';
-import { ownsTask, unknownAction, type RunState } from '../state/run.js';
+import { ownsTask, providerWork, unknownAction, type RunState } from '../state/run.js';
 import { isClosed, lastWorkingRun, newestRun, predecessor, type TaskState } from '../state/task.js';
 import { earliest, type Time } from '../time.js';
 import { firstMatch, otherwise, refuse, type Row, type Verdict } from '../verdict.js';
@@ -39,8 +39,8 @@ export function startGates(
 
 /** The last check, just before a process is spawned. What is known of the run before may have changed since the claim. */
 export function dispatchGates(rules: Rules, task: TaskState, context: Context, run: RunState): Verdict<'open' | null> {
-  const last = run.bindings.length === 1 ? predecessor(task) : undefined;
-  const { automatic } = run.settled;
+  const last = providerWork(run) === null ? predecessor(task) : undefined;
+  const { automatic } = run;
 
   return firstMatch<'open' | null>(
     [

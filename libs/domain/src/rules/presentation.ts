@@ -57,6 +57,7 @@ export function presentation(rules: Rules, task: TaskState, context: Context): V
       ...(run ? failures(task, run, retry) : []),
       when(status === 'in_review' || status === 'blocked', 'task_blocked', parked, task.status),
       gated('action_outcome_unknown', asks('message')),
+      gated('late_evidence', asks('message')),
     ],
     otherwise('awaiting_input', idle(run), task.status, run?.finalization),
   );

@@ -9,6 +9,7 @@ import {
   epoch,
   fact,
   fail,
+  failInBootstrap,
   failRetryably,
   failsAndBlocks,
   finalizeOk,
@@ -235,5 +236,24 @@ describe('a controller restart', () => {
 
   it('recovers a run once when a sweep is repeated', () => {
     given(running, checkpoint(), restart(), restart(), start()).shows({ runs: ['r1 running'], attempts: [2] });
+  });
+});
+
+describe('a legacy run, whose process works without a word', () => {
+  const claimed = [task(), start('r1', { mode: 'legacy' })];
+  const ambiguous = 'native.recovery.transition blocked: ambiguous_provider_recovery_evidence';
+
+  it.each<[string, Step]>([
+    ['its first attempt', spawn],
+    ['a later attempt, whatever was said of the first', [spawn, processStopped(), anotherAttempt, spawn]],
+  ])('is not started again when a restart finds the process of %s gone', (_, steps) => {
+    given(claimed, steps)
+      .when(restart())
+      .expect('native.local_process_stopped: processes_absent', ambiguous, ...failsAndBlocks('failure_not_retryable'));
+  });
+
+  it('is started again if it never asked for a process, or its controller saw that no work began', () => {
+    given(claimed, restart()).shows({ runs: ['r1 retry_scheduled'] });
+    given(claimed, spawn, processStopped(), failInBootstrap()).shows({ runs: ['r1 retry_scheduled'] });
   });
 });

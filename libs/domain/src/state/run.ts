@@ -3,7 +3,7 @@ import type { Claim } from '../records/command.js';
 import type { Start } from '../records/decision.js';
 import type { Call, ResultClaim } from '../records/observation.js';
 import type { Time } from '../time.js';
-import type { Mark } from '../verdict.js';
+import { isAfter, type Mark } from '../verdict.js';
 import type { Debt, Input } from './owed.js';
 
 /** What is known of the processes of the current attempt. */
@@ -55,8 +55,10 @@ export interface RunState {
   claim: Claim;
   started: Mark;
   stopBasis: StopBasis | null;
-  /** What starting it settled, kept so that a refused dispatch can give it back. */
-  settled: { debts: Debt[]; automatic: boolean };
+  /** No person asked for it. */
+  automatic: boolean;
+  /** What starting its current attempt settled, kept so that a refused dispatch can give it back. */
+  settled: Debt[];
   /** The current attempt, and the inputs that it was offered. */
   attempt: Mark & Start & { offered: Input[] };
   bindings: { attempt: number; sourceInstanceId: string; sessionId: string }[];
@@ -64,7 +66,7 @@ export interface RunState {
   state: RunView['state'];
   ended: Mark | null;
   failure: RunView['failure'];
-  /** It was cancelled at the last gate, before anything ran. */
+  /** It was cancelled at the last gate, before any provider work. */
   undone: boolean;
 
   controllerId: string;
@@ -118,8 +120,13 @@ export const ownCheckpoint = (run: RunState): (Mark & Checkpoint) | null =>
 
 export const unknownAction = (run: RunState): Mark | null => run.actions.open[0] ?? run.actions.untracked;
 
-export const providerWork = (run: RunState): Mark | null =>
-  run.firstRunnerEvent ?? run.firstOwnCheckpoint ?? (run.providerWorkStarted?.value ? run.providerWorkStarted : null);
+/** The first sign that the provider may have done work for the run. */
+export function providerWork(run: RunState): Mark | null {
+  const { providerWorkStarted: reported, process } = run;
+  // A legacy process works without a word, so only its controller can rule that out.
+  const unaccounted = run.claim.mode === 'legacy' && isAfter(process.requested, reported) ? process.requested : null;
+  return run.firstRunnerEvent ?? run.firstOwnCheckpoint ?? (reported?.value ? reported : unaccounted);
+}
 
 /** An event from an attempt that is over. It is kept as evidence, and settles nothing. */
 export const isLate = (run: RunState, attempt: number): boolean =>
