@@ -1,3 +1,4 @@
+import { describedAt } from '@runledger/domain';
 import {
   advance,
   briefOf,
@@ -14,7 +15,6 @@ import type { TaskKey } from './projection.js';
 
 /** In runs. A task with none counts as one. */
 const cacheCapacity = 20_000;
-const titleRevision = 1;
 
 export interface Failure {
   revision: number;
@@ -44,18 +44,22 @@ export const storable = (text: string): string => text.toWellFormed().replaceAll
 
 export function fold({ tenant, taskId }: TaskKey, loaded: LoadedStream, known?: Fold): Fold {
   const { records } = loaded;
-  const snapshot = known?.snapshot ?? emptySnapshot(tenant, taskId);
+  const advanced = advanceToFailure(known?.snapshot ?? emptySnapshot(tenant, taskId), loaded);
+  const titled = titleRevision(advanced);
+  // The record of an erasure comes before the erasure itself, so the text may still be there to read.
+  const isErased = records.some((record) => erases(record, titled));
   return {
+    ...advanced,
     order: known?.order ?? records[0]?.position ?? '',
-    // The record of an erasure comes before the erasure itself, so the text may still be there to read.
-    title: records.some(erasesTitle) ? null : known?.title,
+    title: isErased ? null : known && titleRevision(known) === titled ? known.title : undefined,
     written: known?.written ?? new Map<string, string>(),
-    ...advanceToFailure(snapshot, loaded),
   };
 }
 
-const erasesTitle = ({ header, data }: RecordOutline): boolean =>
-  isErasure(header) && Array.isArray(data?.revisions) && data.revisions.includes(titleRevision);
+const titleRevision = ({ snapshot }: Pick<Fold, 'snapshot'>): number => describedAt(snapshot.task).revision;
+
+const erases = ({ header, data }: RecordOutline, revision: number): boolean =>
+  isErasure(header) && Array.isArray(data?.revisions) && data.revisions.includes(revision);
 
 /** Other tasks go on seeing a broken one as it was before the record that broke it. */
 function advanceToFailure(before: Snapshot, loaded: LoadedStream): Pick<Fold, 'snapshot' | 'failure'> {
@@ -94,8 +98,8 @@ export class Folds {
 
   async addTitles(folds: readonly Fold[]): Promise<void> {
     const read = async (folded: Fold): Promise<void> => {
-      const [created] = await this.log.readRevisions(folded.snapshot.stream, [titleRevision]);
-      folded.title = briefOf(created && contentOf(created)).title;
+      const [brief] = await this.log.readRevisions(folded.snapshot.stream, [titleRevision(folded)]);
+      folded.title = briefOf(brief && contentOf(brief)).title;
     };
     await Promise.all(folds.filter(({ title }) => title === undefined).map(read));
   }
