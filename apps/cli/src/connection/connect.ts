@@ -12,6 +12,7 @@ export interface ConnectionFlags {
 
 export interface Connection {
   ledger: Runledger;
+  server: { url: string; token: string };
   tenant: string | undefined;
   /** A command for the user to paste. It reaches the same server and tenant as this one did. */
   suggest: (words: string, operands: readonly string[], flags?: Flags) => string;
@@ -22,6 +23,7 @@ export function connect({ data, tenant }: ConnectionFlags): Connection {
   const options = { tenant: tenant ?? environment('RUNLEDGER_TENANT'), waitForServer: false, retryMs: 20_000 };
   return {
     ledger: new Runledger({ ...server, ...options }),
+    server,
     tenant: options.tenant,
     suggest: (words, operands, flags) => commandLine(words, operands, { ...flags, data, tenant }),
   };

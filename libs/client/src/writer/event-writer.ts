@@ -1,29 +1,11 @@
-import type { PrpEvent } from '@runledger/protocol';
 import { checkPrpEvent } from '@runledger/protocol/prp/validate.js';
 import { localError } from '../error.js';
 import type { Transport } from '../http/transport.js';
-import { fitEvent, fitId, type Serialised } from './fit.js';
+import { type Binding, envelopeOf, type EventFields } from './envelope.js';
+import { fitEvent, type Serialised } from './fit.js';
 import { Outbox } from './outbox.js';
 
-/** What a run was started with. The ledger refuses an event that names anything else. */
-export interface Binding {
-  runId: string;
-  sessionId: string;
-  sourceInstanceId: string;
-  /** For a source that carries its numbers on. Default 1. */
-  nextSourceSeq?: number;
-}
-
-export interface EventFields {
-  turnId?: string;
-  itemId?: string;
-  /** 0 is the most important. Default 1. */
-  priority?: PrpEvent['priority'];
-  emittedAt?: Date | string;
-  /** Default 1. */
-  schemaVersion?: PrpEvent['schemaVersion'];
-  debug?: object;
-}
+export type { Binding, EventFields };
 
 /** Numbers one source's events, and delivers each exactly once and in order. */
 export class EventWriter {
@@ -59,25 +41,7 @@ export class EventWriter {
   }
 
   #serialise(eventType: string, payload: object, fields: EventFields): Serialised {
-    const { runId, sessionId, sourceInstanceId } = this.binding;
-    const schemaVersion = fields.schemaVersion ?? 1;
-    const json = stringify(eventType, {
-      schema: `paperclip.prp.event.v${schemaVersion}`,
-      schemaVersion,
-      sourceEventId: fitId(`${sourceInstanceId}:${runId}:${this.#sourceSeq}`),
-      sourceSeq: this.#sourceSeq,
-      sourceInstanceId,
-      sourceKind: 'runner',
-      runId,
-      normalizedSessionId: sessionId,
-      turnId: fitId(fields.turnId),
-      itemId: fitId(fields.itemId),
-      eventType,
-      priority: fields.priority ?? 1,
-      emittedAt: fields.emittedAt ?? new Date().toISOString(),
-      payload,
-      debug: fields.debug,
-    });
+    const json = stringify(eventType, envelopeOf(this.binding, this.#sourceSeq, eventType, payload, fields));
     // The check is of what the ledger will read, after toJSON, dates and undefined members have had their effect.
     const check = checkPrpEvent(JSON.parse(json));
     if (!check.ok) throw localError('event_invalid', `The ${eventType} event is not valid. ${check.detail}`);
