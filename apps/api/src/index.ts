@@ -1,1 +1,2 @@
-export { serve, type ServeOptions, type Server } from './boot/serve.js';
+export { serve, type Server } from './boot/serve.js';
+export type { ServeOptions } from './boot/settings.js';

@@ -34,7 +34,7 @@ type Answer<Name extends RouteName> = Promise<ResponseOf<Name>>;
 type Items<Name extends 'usage' | 'getTimings'> = AsyncGenerator<ResponseOf<Name>['items'][number]>;
 
 /** A method for each route of the HTTP interface, under the route's name. Those that begin with `all` turn pages. */
-export class Runledger implements Record<keyof typeof coreRoutes, unknown> {
+export class Runledger implements Record<Exclude<keyof typeof coreRoutes, 'metrics'>, unknown> {
   readonly history: History;
   readonly readModels: ReadModels;
   readonly audit: Audit;

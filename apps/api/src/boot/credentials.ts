@@ -1,4 +1,4 @@
-import { createPrivateKey, generateKeyPairSync, randomUUID } from 'node:crypto';
+import { createPrivateKey, generateKeyPairSync, randomUUID, type KeyObject } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { link, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -18,10 +18,21 @@ export async function openCredentials(
     throw new SetupError(`${tokenFile} does not hold a token. Delete it, and a new one is made.`);
   await ledger.tokens.issue(ledgerAuthor, { role: 'admin', name: 'admin.token' }, secret);
 
-  const key = await secretFile(join(dataDir, 'runner-tokens.key'), () =>
+  const keyFile = join(dataDir, 'runner-tokens.key');
+  const key = await secretFile(keyFile, () =>
     generateKeyPairSync('ed25519').privateKey.export({ format: 'pem', type: 'pkcs8' }).toString(),
   );
-  return { runnerTokens: await RunnerTokens.open(ledger.tokens, createPrivateKey(key)), firstStart };
+  return { runnerTokens: await RunnerTokens.open(ledger.tokens, parseKey(keyFile, key)), firstStart };
+}
+
+function parseKey(file: string, pem: string): KeyObject {
+  try {
+    const key = createPrivateKey(pem);
+    if (key.asymmetricKeyType === 'ed25519') return key;
+  } catch {
+    // Reported below, like a key of another kind.
+  }
+  throw new SetupError(`${file} does not hold an Ed25519 key. Delete it, and a new one is made.`);
 }
 
 /** The file appears whole or not at all, and of two processes that make it at once, both read the winner's. */

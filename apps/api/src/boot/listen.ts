@@ -1,4 +1,5 @@
 import { maxHeaderSize } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { SetupError } from '@runledger/postgres';
@@ -7,6 +8,7 @@ import { AppModule, type Resources } from '../app.module.js';
 import { sendFailure } from '../http/problems.js';
 import { Waits } from '../http/waits.js';
 import { nestLogger } from './logger.js';
+import type { Tls } from './settings.js';
 
 const drainMs = 10_000;
 const sweepMs = 25;
@@ -14,10 +16,11 @@ const maxConnections = 10_000;
 
 export async function listen(
   resources: Resources,
-  { host, port }: { host: string; port: number },
+  { host, port, tls }: { host: string; port: number; tls?: Tls },
 ): Promise<{ url: string; close(): Promise<void> }> {
   const { logger } = resources;
   const adapter = new FastifyAdapter({
+    ...(tls && { https: tls }),
     requestTimeout: 120_000,
     return503OnClosing: false,
     // An id that is too long must reach validation, which names the limit.
@@ -58,13 +61,15 @@ export async function listen(
     await close();
     throw error;
   }
-  return { url: urlOf(app), close };
+  const address = server.address();
+  if (address === null || typeof address === 'string') throw new Error('The server has no TCP address.');
+  if (!tls && !/^(127\.|::1$)/.test(address.address))
+    logger.warn('tokens and content cross the network in the clear, unless a proxy adds TLS: see --tls-cert');
+  return { url: `${tls ? 'https' : 'http'}://${authorityOf(address)}`, close };
 }
 
 /** A server on every address is reached on loopback. */
-function urlOf(app: NestFastifyApplication): string {
-  const address = app.getHttpServer().address();
-  if (address === null || typeof address === 'string') throw new Error('The server has no TCP address.');
-  const host = address.address === '0.0.0.0' || address.address === '::' ? '127.0.0.1' : address.address;
-  return `http://${host.includes(':') ? `[${host}]` : host}:${address.port}`;
+function authorityOf({ address, port }: AddressInfo): string {
+  const host = address === '0.0.0.0' || address === '::' ? '127.0.0.1' : address;
+  return `${host.includes(':') ? `[${host}]` : host}:${port}`;
 }

@@ -17,7 +17,7 @@ function describeError(error: unknown): object {
 
 /** Logs go to stderr. They never hold a header, a query string or a body. */
 export function createLogger(): Logger {
-  const level = process.env.RUNLEDGER_LOG_LEVEL ?? 'info';
+  const level = process.env.RUNLEDGER_LOG_LEVEL || 'info';
   const known = [...Object.keys(levels.values), 'silent'];
   if (!known.includes(level)) throw new SetupError(`RUNLEDGER_LOG_LEVEL must be one of: ${known.join(', ')}.`);
   // When stderr is a file on a full disk, lines are dropped and the ledger carries on.

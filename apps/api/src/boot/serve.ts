@@ -1,22 +1,12 @@
 import 'reflect-metadata';
-import { mkdir, readFile } from 'node:fs/promises';
-import { Ledger, parsePolicy, Rejection, rulesOf } from '@runledger/ledger';
-import { type EventStoreOptions, parseTarget } from '@runledger/log';
+import { mkdir } from 'node:fs/promises';
+import { Ledger, rulesOf } from '@runledger/ledger';
 import { createPool, SetupError, startEmbedded } from '@runledger/postgres';
-import type { Policy } from '@runledger/protocol';
 import { openCredentials } from './credentials.js';
 import { openFolderLog } from './folder-log.js';
 import { listen } from './listen.js';
 import { createLogger } from './logger.js';
-
-export interface ServeOptions {
-  dataDir: string;
-  port: number;
-  host: string;
-  rulesFile?: string;
-  databaseUrl?: string;
-  eventStore?: EventStoreOptions;
-}
+import { readSettings, type ServeOptions } from './settings.js';
 
 export interface Server {
   url: string;
@@ -29,10 +19,7 @@ export interface Server {
 
 export async function serve(options: ServeOptions): Promise<Server> {
   const { dataDir, databaseUrl, eventStore, rulesFile } = options;
-  // The driver reads any other text as the name of a database on a host called "base".
-  if (databaseUrl !== undefined && !/^postgres(ql)?:\/\//.test(databaseUrl))
-    throw new SetupError('DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:PORT/DATABASE.');
-  if (eventStore) parseTarget(eventStore);
+  const { policy, tls } = await readSettings(options);
   const logger = createLogger();
   const opened: (() => Promise<void>)[] = [];
   const close = async (): Promise<void> => {
@@ -41,8 +28,9 @@ export async function serve(options: ServeOptions): Promise<Server> {
   };
 
   try {
-    const policy = rulesFile === undefined ? undefined : await readPolicy(rulesFile);
-    await mkdir(dataDir, { recursive: true, mode: 0o700 });
+    await mkdir(dataDir, { recursive: true, mode: 0o700 }).catch((error: unknown) => {
+      throw new SetupError(`${dataDir} cannot be the data folder (${String(error)}). Choose another with --data.`);
+    });
     const embedded = databaseUrl === undefined ? await startEmbedded(dataDir) : undefined;
     if (embedded) opened.push(() => embedded.stop());
     const pool = createPool(embedded?.config ?? { connectionString: databaseUrl }, (err) =>
@@ -59,7 +47,7 @@ export async function serve(options: ServeOptions): Promise<Server> {
       );
     }
     const { runnerTokens, firstStart } = await openCredentials(ledger, dataDir);
-    const http = await listen({ ledger, pool, runnerTokens, logger, dataDir }, options);
+    const http = await listen({ ledger, pool, runnerTokens, logger, dataDir }, { ...options, tls });
     opened.push(() => http.close());
 
     const stopped = embedded?.exited ?? new Promise<never>(() => undefined);
@@ -73,13 +61,4 @@ export async function serve(options: ServeOptions): Promise<Server> {
     await close();
     throw error;
   }
-}
-
-async function readPolicy(file: string): Promise<Policy> {
-  const bytes = await readFile(file).catch((error: unknown) => {
-    throw new SetupError(`The policy file cannot be read: ${String(error)}`);
-  });
-  const policy = parsePolicy(new TextDecoder().decode(bytes));
-  if (policy instanceof Rejection) throw new SetupError(`${file}: ${policy.detail}`);
-  return policy;
 }

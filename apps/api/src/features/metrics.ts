@@ -1,1 +1,81 @@
-export const metricProviders = [];
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import type { FastifyAdapter } from '@nestjs/platform-fastify';
+import { routes } from '@runledger/protocol';
+import type { FastifyInstance } from 'fastify';
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { Admission, memoryBudgetBytes } from '../http/admission.js';
+import { Backlog } from '../http/backlog.js';
+import { Handles, type Reply } from '../http/call.js';
+
+const appendPaths: ReadonlySet<string> = new Set([routes.appendEvents.path, routes.reportFacts.path]);
+
+/** What this process has done and holds. */
+@Injectable()
+class ProcessMetrics implements OnModuleInit {
+  readonly registry = new Registry();
+
+  constructor(
+    private readonly host: HttpAdapterHost<FastifyAdapter>,
+    private readonly admission: Admission,
+    private readonly backlog: Backlog,
+  ) {}
+
+  onModuleInit(): void {
+    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
+    this.gauge(
+      'memory_budget_bytes',
+      'The bound on requests under way, and on unsent answers.',
+      () => memoryBudgetBytes,
+    );
+    this.gauge('admitted_bytes', 'The weight of the requests under way.', () => this.admission.usedBytes);
+    this.gauge('unsent_bytes', 'Answers that their readers have yet to take.', () => this.backlog.unsentBytes);
+    this.countResponses();
+  }
+
+  private gauge(name: string, help: string, read: () => number): void {
+    const gauge: Gauge = new Gauge({
+      name: `runledger_${name}`,
+      help,
+      registers: [this.registry],
+      collect: () => gauge.set(read()),
+    });
+  }
+
+  private countResponses(): void {
+    const registers = [this.registry];
+    const appends = new Histogram({
+      name: 'runledger_append_duration_seconds',
+      help: 'From the arrival of events or facts to their acknowledgement.',
+      buckets: [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10],
+      registers,
+    });
+    const responses = new Counter({
+      name: 'runledger_responses_total',
+      help: 'Answers, by the pattern of their route.',
+      labelNames: ['method', 'route', 'status'],
+      registers,
+    });
+    this.host.httpAdapter.getInstance<FastifyInstance>().addHook('onResponse', (request, reply, done) => {
+      const {
+        method,
+        routeOptions: { url: route = 'unknown' },
+      } = request;
+      responses.inc({ method, route, status: reply.statusCode });
+      if (reply.statusCode === 200 && method === 'POST' && appendPaths.has(route))
+        appends.observe(reply.elapsedTime / 1000);
+      done();
+    });
+  }
+}
+
+@Handles('metrics')
+class Metrics {
+  constructor(private readonly process: ProcessMetrics) {}
+
+  execute(): Reply<'metrics'> {
+    return this.process.registry.metrics();
+  }
+}
+
+export const metricProviders = [ProcessMetrics, Metrics];

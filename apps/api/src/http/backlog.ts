@@ -6,7 +6,6 @@ import { memoryBudgetBytes } from './admission.js';
 @Injectable()
 export class Backlog {
   unsentBytes = 0;
-  dropped = 0;
   private readonly waiting = new Set<() => void>();
 
   /** Resolves once what was written has left the process, or the connection has closed. */
@@ -22,7 +21,6 @@ export class Backlog {
         resolve();
       };
       const drop = (): void => {
-        this.dropped++;
         leave();
         response.destroy();
       };

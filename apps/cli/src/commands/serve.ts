@@ -10,12 +10,14 @@ export const serve = command('serve', 'Run the ledger.', 'serve --data /var/lib/
   .option('--port <n>', 'the port; 0 picks a free one', wholeNumber(0, 65_535), 7433)
   .option('--host <host>', 'the address to listen on', '127.0.0.1')
   .option('--rules <file>', 'the policy of a new log, as JSON or YAML')
+  .option('--tls-cert <file>', 'serve HTTPS with this certificate chain, as PEM')
+  .option('--tls-key <file>', "the certificate's private key, as PEM")
   .addHelpText(
     'after',
     '\nDATABASE_URL names a PostgreSQL server to use instead of the private one in the folder.' +
       '\nEVENTSTORE_URL names an EventStoreDB or KurrentDB to keep the log in.',
   )
-  .action(async ({ data, port, host, rules }) => {
+  .action(async ({ data, port, host, rules, tlsCert, tlsKey }) => {
     const url = environment('EVENTSTORE_URL');
     const eventStore = url === undefined ? undefined : { url, prefix: environment('EVENTSTORE_PREFIX') };
     const dataDir = resolve(data ?? environment('RUNLEDGER_DATA') ?? defaultDataFolder);
@@ -27,6 +29,8 @@ export const serve = command('serve', 'Run the ledger.', 'serve --data /var/lib/
       port,
       host,
       rulesFile: rules,
+      tlsCertFile: tlsCert,
+      tlsKeyFile: tlsKey,
       databaseUrl: environment('DATABASE_URL'),
       eventStore,
     });

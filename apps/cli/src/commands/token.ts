@@ -12,7 +12,7 @@ const create = clientCommand('create', 'Issue a token. Its secret alone goes to 
   .requiredOption('--name <name>', 'the person or service that it belongs to')
   .addOption(
     new Option('--role <role>', 'what it may do')
-      .choices(['admin', 'operator', 'controller', 'auditor'])
+      .choices(['admin', 'operator', 'controller', 'auditor', 'monitor'])
       .makeOptionMandatory(),
   )
   .option('--days <n>', 'let it expire after this many days', wholeNumber(1, 36_500))

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { limits } from '../limits.js';
 
 /** The roles that a token can be issued with. A runner's token comes from starting a run. */
-export const roleSchema = z.enum(['admin', 'operator', 'controller', 'auditor']);
+export const roleSchema = z.enum(['admin', 'operator', 'controller', 'auditor', 'monitor']);
 export type Role = z.infer<typeof roleSchema> | 'runner';
 
 export interface Route {

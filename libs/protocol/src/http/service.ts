@@ -68,6 +68,15 @@ export const serviceRoutes = {
     roles: 'public',
     response: z.record(z.string(), z.unknown()),
   }),
+  metrics: route({
+    method: 'GET',
+    path: '/metrics',
+    summary: 'Metrics of this process and of the whole log, for Prometheus.',
+    roles: ['monitor'],
+    unmetered: true,
+    text: 'text/plain; version=0.0.4; charset=utf-8',
+    response: z.string(),
+  }),
   createToken: route({
     method: 'POST',
     path: '/v1/tokens',

@@ -10,6 +10,7 @@ export const endpoints: Endpoints<typeof routes> = {
   health: ['GET', '/healthz'],
   ready: ['GET', '/readyz'],
   openApi: ['GET', '/openapi.json'],
+  metrics: ['GET', '/metrics'],
   createToken: ['POST', '/v1/tokens'],
   listTokens: ['GET', '/v1/tokens'],
   revokeToken: ['DELETE', '/v1/tokens/:token'],
