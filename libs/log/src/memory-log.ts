@@ -11,6 +11,7 @@ import { Waiters } from './waiters.js';
 /** Kept as text, like in a database, so that no caller shares an object with the store. */
 interface Entry extends Omit<ChainedRecord, 'header' | 'data'> {
   position: Position;
+  recordedAt: string;
 }
 
 /** A log that lasts as long as its process, for tests and simulations. */
@@ -30,7 +31,8 @@ export class MemoryLog implements Log {
       if (entries.length !== expectedRevision) return { outcome: 'conflict' };
       this.streams.set(stream, entries);
       for (const { header, data, content, ...rest } of records) {
-        const entry = { ...rest, content: content && { ...content }, position: toPosition(this.entries.length + 1) };
+        const position = toPosition(this.entries.length + 1);
+        const entry = { position, recordedAt: header.recordedAt, content: content && { ...content }, ...rest };
         entries.push(entry);
         this.entries.push(entry);
       }
@@ -44,7 +46,7 @@ export class MemoryLog implements Log {
       const entries = this.entriesOf(stream);
       const last = entries.at(-1);
       if (!last) return { head: null, records: [] };
-      const head = { revision: entries.length, hash: last.hash, recordedAt: toOutline(last).header.recordedAt };
+      const head = { revision: entries.length, hash: last.hash, recordedAt: last.recordedAt };
       return { head, records: entries.slice(afterRevision).filter(hasData).map(toOutline) };
     });
   }
