@@ -86,7 +86,9 @@ it('sends a message once for a key, and reads one from standard input', async ()
   await ledger.createTask({ id: 't', title: 'x', assignee: 'coder' });
   const send = () => me.json('task', 'message', 't', 'first', '--key', 'k');
   expect([(await send()).duplicate, (await send()).duplicate]).toEqual([false, true]);
-  await me.run(['task', 'message', 't', '-'], { input: 'two\nlines' });
+  const { stdout } = await me.run(['task', 'message', 't', '-'], { input: 'two\nlines' });
+  expect(stdout).toMatch(/^Next +A controller starts a run\.$/m);
+  expect((await me.run(['task', 'message', 't', '-'])).status).toBe(2);
   const { start } = await ledger.startRun('t', { agent: 'coder', heartbeatMs: 0 });
   expect(start.messages.map(({ body }) => body)).toEqual(['first', 'two\nlines']);
 });

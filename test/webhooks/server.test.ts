@@ -42,6 +42,7 @@ it('announces a failed run, repeats no work or message, and keeps its secrets ou
   expect(await ledger.getTask('t')).toEqual(view);
 
   await ledger.history.activateRules({ policy: { task: { failedRunStatus: 'in_review' } } });
+  await me.text('rebuild');
   await ledger.editTask('t', { status: 'cancelled' });
   await until(() => hook.accepted.at(-1)?.data.to === 'cancelled');
   expect(hook.accepted.length).toBe(4);

@@ -1,4 +1,4 @@
-import { Option } from '@commander-js/extra-typings';
+import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import { clientCommand, group } from '../command.js';
 import { connect } from '../connection/connect.js';
 import { print, warn } from '../terminal/output.js';
@@ -6,8 +6,13 @@ import { number, table } from '../terminal/text.js';
 
 const example = 'webhook add https://hooks.example.com/runledger --only task.stuck';
 
+function webUrl(value: string): string {
+  if (/^https?:\/\//i.test(value) && URL.canParse(value)) return value;
+  throw new InvalidArgumentError('Give a whole URL, beginning with https:// or http://.');
+}
+
 const add = clientCommand('add', 'Add a webhook. Its signing secret alone goes to standard output.', example)
-  .argument('<url>')
+  .argument('<url>', 'where to POST each message', webUrl)
   .addOption(new Option('--only <event>', 'deliver one kind of event').choices(['task.status_changed', 'task.stuck']))
   .action(async (url, { only, ...options }) => {
     const { ledger, tenant } = connect(options);

@@ -23,8 +23,17 @@ export async function printTask(connection: Connection, task: TaskView): Promise
 
 /** What a command did, and where that leaves the task. */
 export async function printChange(connection: Connection, done: string, task: TaskView): Promise<void> {
-  const next = await nextRows(connection, task);
-  print(task, () => [done, ...table([['Status', `${task.status}, ${task.presentation.state}`], ...next])]);
+  const lines = await standingLines(connection, task);
+  print(task, () => [done, ...lines]);
+}
+
+export async function standingLines(connection: Connection, task: TaskView): Promise<string[]> {
+  const { state, reason } = task.presentation;
+  return table([
+    ['Status', task.status],
+    ['State', `${state}: ${because(reason)}`],
+    ...(await nextRows(connection, task)),
+  ]);
 }
 
 async function nextRows(connection: Connection, task: TaskView): Promise<Row[]> {

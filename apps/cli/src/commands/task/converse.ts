@@ -4,7 +4,7 @@ import type { TaskView } from '@runledger/client';
 import { clientCommand } from '../../command.js';
 import { connect } from '../../connection/connect.js';
 import { Failure } from '../../failure.js';
-import { printChange } from '../../present/task.js';
+import { printChange, standingLines } from '../../present/task.js';
 import { print } from '../../terminal/output.js';
 
 const textOf = async (operand: string): Promise<string> => (operand === '-' ? readAll(process.stdin) : operand);
@@ -17,11 +17,20 @@ export const message = clientCommand(
   .argument('<task>')
   .argument('<text>', 'the message, or - to read it from standard input')
   .option('--key <key>', 'makes it safe to run this command again: one key sends one message')
-  .action(async (id, text, options) => {
-    const { ledger } = connect(options);
-    const receipt = await ledger.sendMessage(id, await textOf(text), { idempotencyKey: options.key });
+  .action(async (id, text, options, self) => {
+    const body = await textOf(text);
+    if (body === '') self.error('error: the message is empty');
+    const connection = connect(options);
+    const { ledger } = connection;
+    const receipt = await ledger.sendMessage(id, body, { idempotencyKey: options.key });
+    // The message is in, so a failure to say what follows must not make anyone send it again.
+    const standing = await ledger
+      .getTask(id, { retryMs: 0 })
+      .then((task) => standingLines(connection, task))
+      .catch(() => []);
     print(receipt, () => [
       `Message ${receipt.messageId} ${receipt.duplicate ? 'had already been' : 'was'} sent to ${id}.`,
+      ...standing,
     ]);
   });
 
