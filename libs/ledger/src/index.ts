@@ -24,3 +24,8 @@ export { contextNow, readTask, withTexts } from './tasks/read.js';
 export * from './tasks/steer.js';
 export { openTail, type Tail } from './tasks/tail.js';
 export * from './validate.js';
+export { identifier } from './ingest/identifier.js';
+export { observe } from './ingest/observe.js';
+export { maskEvent } from './ingest/prepare.js';
+export { joinsSpan, type Source } from './streams/spans.js';
+export type { Transaction } from './streams/transaction.js';
