@@ -21,6 +21,7 @@ import {
   task,
   timer,
   wait,
+  yielded,
   type Step,
 } from '../testing/index.js';
 
@@ -68,6 +69,23 @@ describe('decide', () => {
       ['run.started', 'run.claimed'],
       ['task.status_changed', 'run.claimed'],
     ]);
+  });
+
+  it('records nothing for a refused command, not even what a timer would have', () => {
+    given(task(), dependsOn('open'), dependency('done'))
+      .when(start('r1', { agent: 'writer' }))
+      .refuses('task_reassigned');
+  });
+
+  it("honours the key of a service's command as it does a person's", () => {
+    const sent = message('key-1', controller);
+    expect(given(task(), sent).when(sent).appends().outcome.repeats).toBe(2);
+  });
+
+  it('does not list a reason as passed when a later row gives it', () => {
+    const { proposals } = given(running, stop(), finish(yielded)).outcome;
+    expect(proposals.at(-1)?.entry.data).toMatchObject({ reason: 'cancellation_run_only' });
+    expect(proposals.at(-1)?.passed).not.toContain('cancellation_run_only');
   });
 
   it('gives the guards that a decision passed, each but its own reason', () => {

@@ -10,6 +10,7 @@ import {
   fail,
   failRetryably,
   finalizes,
+  finish,
   given,
   identify,
   inventory,
@@ -33,6 +34,7 @@ import {
   timer,
   wait,
   working,
+  yielded,
   type Step,
 } from '../testing/index.js';
 
@@ -112,6 +114,11 @@ describe('the last gate, before a process is spawned', () => {
       .shows({ stopBasis: 'succeeded' })
       .when(terminal())
       .expect('run.ended succeeded: terminal_reported', ...finalizes('in_review', 'no_live_path'));
+  });
+
+  it('gives back one automatic run, and not those before it', () => {
+    const second = [running, finish(yielded), start('r2'), finish(yielded), start('r3'), parentPaused(true)];
+    expect(given(second).when(requestProcess).task.automaticRuns).toBe(1);
   });
 
   it('keeps a debt that came after the claim over the one that it gives back', () => {

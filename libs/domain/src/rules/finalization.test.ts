@@ -188,3 +188,12 @@ describe('a controller finalizer', () => {
     given(controlled, finish(), finalizeOk).when(finalizeOk).refuses('finalization_not_open');
   });
 });
+
+describe('a status that finalization sets', () => {
+  it.each<Partial<ResultClaim>>([{}, blocked, { disposition: 'needs_review' }])(
+    'is put down to the agent when its result chose it (case %#)',
+    (claimed) => {
+      expect(given(running, finish(claimed)).decided('task.status_changed')).toMatchObject({ cause: 'agent' });
+    },
+  );
+});

@@ -113,6 +113,20 @@ describe('a task is owed a run', () => {
       .expect(...starts('r2'));
   });
 
+  it('no longer for a message that came during a run that then failed', () => {
+    given(running, message(), processStopped(), fail(), setStatus('in_progress'))
+      .when(start('r2'))
+      .refuses('nothing_owed');
+  });
+
+  it('once for each cause, so that its state stays small', () => {
+    const { debts } = given(
+      task({ assignee: null }),
+      times(3, () => message()),
+    ).task;
+    expect(debts.map(({ cause }) => cause)).toEqual(['message_received']);
+  });
+
   it('no longer once it has been closed', () => {
     given(task(), setStatus('cancelled'), setStatus('in_progress')).when(start()).refuses('nothing_owed');
   });
@@ -273,6 +287,10 @@ describe('automatic runs', () => {
 
   it('count afresh once a person acts', () => {
     given(usedUp, message(), start('r2'), finish(yielded)).when(start('r3')).expect('run.started r3: gates_open');
+  });
+
+  it('count afresh after an edit that carries no key, too', () => {
+    given(usedUp, assign('coder'), setStatus('in_progress')).when(start('r2')).expect('run.started r2: gates_open');
   });
 
   it('count afresh after an admitted Retry, but not after a refused one', () => {

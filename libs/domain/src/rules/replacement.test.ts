@@ -8,6 +8,7 @@ import {
   blocked,
   cancels,
   crashed,
+  dependency,
   dependsOn,
   effect,
   event,
@@ -33,6 +34,7 @@ import {
   stop,
   task,
   terminal,
+  timer,
   wait,
   working,
   type Step,
@@ -235,6 +237,20 @@ describe('a scheduled successor', () => {
         ...cancels('late_evidence'),
         'status blocked: late_evidence',
       );
+  });
+
+  it('leaves, once taken back, a block that Retry lifts', () => {
+    given(scheduled, effect)
+      .when(retry())
+      .expect('retry.admitted fresh_session: resume_source_unusable', 'status todo: retry_admitted');
+  });
+
+  it('that was stopped is not taken back again, though the late action still holds automatic work', () => {
+    given(scheduled, stop(), dependsOn('open'), dependency('done'), timer)
+      .when(effect)
+      .expect()
+      .when(start('r2'))
+      .refuses('late_evidence');
   });
 
   it('is not taken back by late text', () => {

@@ -3,6 +3,7 @@ import {
   anotherAttempt,
   assign,
   begin,
+  blocked,
   cancels,
   checkpoint,
   completes,
@@ -31,6 +32,7 @@ import {
   setStatus,
   spawn,
   start,
+  stop,
   task,
   terminal,
   timer,
@@ -74,6 +76,12 @@ describe('when a run fails', () => {
       .when(terminal('failed'))
       .expect(...failsAndBlocks('terminal_reported'))
       .shows({ failure: { code: 'context_overflow', originalCode: 'context_overflow' } });
+  });
+
+  it('a failed terminal after Stop cancels it, even with a result', () => {
+    given(running, result(blocked), stop())
+      .when(terminal('failed'))
+      .expect(...cancels());
   });
 
   it('a failed terminal with no code gets a general one', () => {

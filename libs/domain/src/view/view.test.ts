@@ -1,6 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { dependencyState } from '../index.js';
 import {
+  acknowledgeStop,
   ask,
   dependency,
   dependsOn,
@@ -15,10 +16,12 @@ import {
   seconds,
   setStatus,
   start,
+  stop,
   task,
   wait,
   working,
   workspaceClaimed,
+  type Step,
 } from '../testing/index.js';
 
 describe('the view', () => {
@@ -78,6 +81,15 @@ describe('the view', () => {
   it('shows a new task as todo, on the evidence of its creation', () => {
     const { status, statusReason, statusVersion, presentation } = given(task()).view;
     expect([status, statusReason, statusVersion, presentation.evidence]).toEqual(['todo', 'task_created', 1, [1]]);
+  });
+
+  it('dates a state from its newest evidence, and only silence from when it began', () => {
+    const since = (...history: Step[]) => given(history).view.presentation.since;
+    expect([
+      since(task(), wait(1), start(), wait(5)),
+      since(task(), wait(1), start(), wait(5000)),
+      since(task(), start(), wait(1), stop(), acknowledgeStop, wait(1), setStatus('in_progress')),
+    ]).toEqual([seconds(1), seconds(1201), seconds(2)]);
   });
 
   it('shows a run between attempts as not ended', () => {
