@@ -18,6 +18,7 @@ export {
   exists,
   findRun,
   initialState,
+  isClosed,
   needsCycleCheck,
   newestRun,
   type TaskState,

@@ -4,6 +4,7 @@ export const reasons = {
   task_closed: 'The task is done or cancelled. Set its status to todo to work on it again.',
   task_unassigned: 'The task has no assignee. Assign it to an agent.',
   task_reassigned: 'The task is no longer assigned to this agent.',
+  held_after_restore: 'The log was restored, and may lack work that was done. Check that, then release the task.',
   task_paused: 'The task, or one above it, is paused. Resume it.',
   run_active: 'Another run owns the task until it has ended and is finalized.',
   process_stop_unproven:

@@ -7,10 +7,13 @@ import { migrations } from './tables.js';
 
 type Webhook = ResponseOf<'listWebhooks'>['items'][number];
 type Row = Omit<Webhook, 'url' | 'createdAt'> & { url: string; createdAt: Date };
+type Settings = Record<'id' | 'tenant' | 'url' | 'secret' | 'createdAt', string> & { events: string[] };
 
 const INSERT = `
   INSERT INTO runledger.webhooks (id, tenant, url, secret, events, created_at, position)
-  VALUES ($1, $2, $3, $4, $5, $6, $7)`;
+  VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`;
+
+const SETTINGS = 'SELECT id, tenant, url, secret, events, created_at AS "createdAt" FROM runledger.webhooks';
 
 const LIST = `
   SELECT id, tenant, url, events, created_at AS "createdAt",
@@ -42,14 +45,25 @@ export class Webhooks {
     // The record comes first, so that nothing is ever sent to a place that the log does not know of.
     await this.changes.update(() => ({ type: 'webhook.added', author, data, content: { origin: url.origin } }));
     const createdAt = this.ledger.clock();
-    const position = await this.ledger.log.lastPosition();
-    await this.pool.query(INSERT, [data.id, data.tenant, url.href, secret, data.events, createdAt, position]);
+    await this.begin({ ...data, url: url.href, secret, createdAt });
     return { ...data, url: shown(url.href), createdAt, pending: 0, lastError: null, secret };
   }
 
   async list(): Promise<Webhook[]> {
     const { rows } = await this.pool.query<Row>(LIST);
     return rows.map((row) => ({ ...row, url: shown(row.url), createdAt: row.createdAt.toISOString() }));
+  }
+
+  /** With their whole URLs and their secrets, for a backup or an erasure. */
+  async settings(): Promise<Settings[]> {
+    const { rows } = await this.pool.query<Omit<Settings, 'createdAt'> & { createdAt: Date }>(SETTINGS);
+    return rows.map((row) => ({ ...row, createdAt: row.createdAt.toISOString() }));
+  }
+
+  /** Delivers to it from now on. The log must know of it already. */
+  async begin({ id, tenant, url, secret, events, createdAt }: Settings): Promise<void> {
+    const position = await this.ledger.log.lastPosition();
+    await this.pool.query(INSERT, [id, tenant, url, secret, events, createdAt, position]);
   }
 
   async remove(author: Author, id: string): Promise<Answer<{ id: string }>> {

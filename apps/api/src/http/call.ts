@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
 import { CommandHandler, QueryHandler } from '@nestjs/cqrs';
 import { Ledger, type Answer, type Caller, type Tail } from '@runledger/ledger';
@@ -23,9 +24,15 @@ export interface Call<Name extends RouteName> {
   signal: (waitMs?: number) => AbortSignal;
 }
 
-/** A route that streams answers with pages of events. */
+/** A route that streams answers with pages of events, and one of NDJSON with its bytes. */
 export type Reply<Name extends RouteName> = Promise<
-  Answer<(typeof routes)[Name] extends { stream: true } ? Tail<ResponseOf<Name>> : ResponseOf<Name>>
+  Answer<
+    (typeof routes)[Name] extends { stream: true }
+      ? Tail<ResponseOf<Name>>
+      : (typeof routes)[Name] extends { text: 'application/x-ndjson' }
+        ? Readable
+        : ResponseOf<Name>
+  >
 >;
 
 type Message = new (call: object) => object;

@@ -17,6 +17,7 @@ const sentences: Record<Next['action'], string> = {
   retry: 'A person retries it',
   resume: 'A person lifts the Pause',
   attest: "An operator checks that the run's processes are gone, and attests it",
+  release: 'An operator checks what was done after the backup, and releases it',
   set_status: 'A person sets its status',
   edit_dependencies: 'A person changes its dependencies',
   start_run: 'A controller starts a run',
@@ -53,6 +54,8 @@ async function commandFor(connection: Connection, task: Standing, next: Next): P
       return suggest('task resume', [id]);
     case 'attest':
       return suggest('task attest', [id], { run, reason: 'REASON' });
+    case 'release':
+      return suggest('release', [id]);
     case 'set_status':
       return suggest('task edit', [id], { status: 'todo' });
     case 'edit_dependencies':

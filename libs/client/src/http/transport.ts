@@ -59,9 +59,9 @@ export class Transport {
   }
 
   /** The caller releases the watchdog when it has done with the stream. */
-  open(name: RouteName, call: Call): Promise<OpenStream> {
+  open(name: RouteName, call: Call, mediaType = 'text/event-stream'): Promise<OpenStream> {
     return this.#send(name, call, async ({ body, headers }, watchdog) => {
-      if (body && headers.get('content-type')?.startsWith('text/event-stream')) return { body, watchdog };
+      if (body && headers.get('content-type')?.startsWith(mediaType)) return { body, watchdog };
       await body?.cancel();
       return undefined;
     });

@@ -63,6 +63,10 @@ function handle(draft: Draft, command: Command): Refusal {
     case 'task.paused':
       draft.record(command);
       return undefined;
+    case 'task.held':
+    case 'task.released':
+      if ((draft.task.held === null) === (command.type === 'task.held')) draft.record(command);
+      return undefined;
     case 'workspace.claim_voided':
       if (command.data.claim > draft.task.workspaceClaim) draft.record(command);
       return undefined;

@@ -26,6 +26,10 @@ export function evolveTask(task: TaskState, entry: TaskEntry): TaskState {
       return { ...task, paused: task.paused ?? mark };
     case 'task.resumed':
       return { ...task, paused: null };
+    case 'task.held':
+      return { ...task, held: mark };
+    case 'task.released':
+      return { ...task, held: null };
     case 'workspace.claim_voided':
       return { ...task, workspaceClaim: entry.data.claim };
     case 'task.status_changed':

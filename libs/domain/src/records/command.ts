@@ -23,6 +23,7 @@ export type PersonCommand =
   | { type: 'task.stop_requested'; data: Keyed }
   | { type: 'task.paused'; data: Keyed }
   | { type: 'task.resumed'; data: Keyed }
+  | { type: 'task.released'; data: Keyed }
   | { type: 'run.stop_attested'; runId: string; data: Keyed };
 
 export type ControllerFact =
@@ -44,10 +45,16 @@ export interface ClaimVoided {
   data: { claim: number };
 }
 
+/** Written by a restore. The backup may lack work that was done, so nothing starts until a person has looked. */
+export interface Held {
+  type: 'task.held';
+  data: object;
+}
+
 export type Claim = Required<BodyOf<'startRun'>>;
 
 /** A command that is recorded as it came, ahead of the decisions that it leads to. */
-export type Fact = { author: Author } & (PersonCommand | ControllerFact | RunnerEvent | ClaimVoided);
+export type Fact = { author: Author } & (PersonCommand | ControllerFact | RunnerEvent | ClaimVoided | Held);
 
 /** The other commands leave only decisions. */
 export type Command = Fact | ({ author: Author } & ({ type: 'run.claimed'; data: Claim } | { type: 'timer.fired' }));

@@ -160,6 +160,7 @@ describe('the gates of a start', () => {
     const { refusal } = given(running, finish(yielded), workspaceHeld()).when(start('r2')).outcome;
     expect([...(refusal?.passed ?? []), refusal?.reason]).toEqual([
       'task_closed',
+      'held_after_restore',
       'task_unassigned',
       'task_reassigned',
       'task_paused',

@@ -56,6 +56,7 @@ export function dispatchGates(rules: Rules, task: TaskState, context: Context, r
 
 const ownerGates = (task: TaskState, context: Context, agent: string | null): Row<null>[] => [
   refuse(isClosed(task), 'task_closed', task.status),
+  refuse(task.held !== null, 'held_after_restore', task.held),
   refuse(task.assignee === null, 'task_unassigned', task.assigned),
   refuse(task.assignee !== agent, 'task_reassigned', task.assigned),
   refuse(pausedBy(task, context) !== undefined, 'task_paused', task.paused),

@@ -21,7 +21,7 @@ export interface Presentation {
 
 const asks = (action: Next['action'], more?: Partial<Next>): Presentation => ({
   state: 'waiting_for_user',
-  next: { actor: action === 'attest' ? 'operator' : 'user', action, ...more },
+  next: { actor: action === 'attest' || action === 'release' ? 'operator' : 'user', action, ...more },
 });
 const working = (action: Next['action']): Presentation => ({ state: 'working', next: { actor: 'controller', action } });
 const waitsFor = (taskId: string | undefined): Presentation => ({
@@ -45,6 +45,7 @@ export function presentation(rules: Rules, task: TaskState, context: Context): V
   return firstMatch<Presentation>(
     [
       when(isClosed(task), 'task_closed', { state: 'resolved', next: null, cause }, task.status),
+      when(task.held !== null, 'held_after_restore', asks('release'), task.held),
       ...(run ? [finishingRecovery(run)] : []),
       ...mirrorAtRest(task, run),
       ...needsPerson(rules, task, context, gate),

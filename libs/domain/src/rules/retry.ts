@@ -39,6 +39,7 @@ export function retryAdmission(
     [
       when(reapplied !== null, 'saved_result_retry_admitted', join('finalize_result'), reapplied),
       closed,
+      refuse(task.held !== null, 'held_after_restore', task.held),
       refuse(isReassigned(task, run), 'task_reassigned', task.assigned),
       refuse(observed !== run, 'stale_run', run.started),
       refuse(unapplied && !rules.policy.finalization.retrySavedResult, 'saved_result_retry_disabled', run.finalization),

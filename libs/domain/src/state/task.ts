@@ -50,6 +50,8 @@ export interface TaskState {
   status: Mark & { value: Status; cause: StatusCause; reason: string };
   statusSetByPerson: Mark | null;
   paused: Mark | null;
+  /** Since a restore. */
+  held: Mark | null;
   /** The cause that was last recorded as `task.stuck`. */
   stuckCause: string | null;
 
@@ -87,6 +89,7 @@ export const initialState = (id: string): TaskState => ({
   status: { ...never, value: 'todo', cause: 'ledger', reason: 'task_created' },
   statusSetByPerson: null,
   paused: null,
+  held: null,
   stuckCause: null,
   debts: [],
   automaticRuns: 0,

@@ -1,5 +1,5 @@
 import type { Author, Status } from '@runledger/protocol';
-import type { CommandOf, NewTask, PersonCommand } from '../index.js';
+import { ledgerAuthor, type CommandOf, type NewTask, type PersonCommand } from '../index.js';
 import type { Step } from './scene.js';
 
 export const operator: Author = { kind: 'person', id: 'operator-1' };
@@ -22,6 +22,8 @@ export const message = (key?: string, author?: Author) => person({ type: 'task.m
 export const stop = (key?: string) => person({ type: 'task.stop_requested', data: { key } });
 export const pause = (key?: string) => person({ type: 'task.paused', data: { key } });
 export const resume = (key?: string) => person({ type: 'task.resumed', data: { key } });
+export const hold: Step = (scene) => scene.send({ type: 'task.held', author: ledgerAuthor, data: {} });
+export const releaseHold = () => person({ type: 'task.released', data: {} });
 export const attest = (runId = 'r1', key?: string) => person({ type: 'run.stop_attested', runId, data: { key } });
 
 export const retry = (observedRunId = 'r1', key?: string, author?: Author) =>

@@ -14,7 +14,7 @@ export type Work = ResponseOf<'listWork'>['items'][number];
 
 /** What a controller can do for the task now, or at a known time. */
 export function pendingWork(rules: Rules, recorded: TaskState, context: Context): Work | null {
-  if (recorded.mirror) return null;
+  if (recorded.mirror || recorded.held) return null;
   const task = caughtUp(rules, recorded, context);
   const run = newestRun(task);
   const held = ({ id, generation, controllerId }: RunState) => ({ runId: id, generation, controllerId });

@@ -6,13 +6,21 @@ interface Standing {
   assignee: string | null;
   blockedBy: string[];
   paused: boolean;
+  held: boolean;
   closed: boolean;
   blockedByPerson: boolean;
 }
 
 /** No run starts, and no process is allowed, on a task that is closed, paused, blocked or another agent's. */
 export function gatesRespected(): Watcher {
-  const task: Standing = { assignee: null, blockedBy: [], paused: false, closed: false, blockedByPerson: false };
+  const task: Standing = {
+    assignee: null,
+    blockedBy: [],
+    paused: false,
+    held: false,
+    closed: false,
+    blockedByPerson: false,
+  };
   let agent: string | undefined;
   return (entry) => {
     if (entry.type === 'task.created' || entry.type === 'task.edited') {
@@ -20,6 +28,7 @@ export function gatesRespected(): Watcher {
       task.blockedBy = entry.data.blockedBy ?? task.blockedBy;
     }
     if (entry.type === 'task.paused' || entry.type === 'task.resumed') task.paused = entry.type === 'task.paused';
+    if (entry.type === 'task.held' || entry.type === 'task.released') task.held = entry.type === 'task.held';
     if (entry.type === 'task.status_changed') {
       const { to, cause } = entry.data;
       task.closed = to === 'done' || to === 'cancelled';
@@ -39,6 +48,7 @@ function closedGate(
   { ancestors, dependencies }: Context,
 ): string | undefined {
   if (task.closed) return 'the task was closed';
+  if (task.held) return 'the task was held after a restore';
   if (task.assignee !== agent) return 'its agent was not the assignee';
   if (task.paused || ancestors.some(({ paused }) => paused)) return 'the task was paused';
   if (task.blockedByPerson) return 'a person had blocked the task';

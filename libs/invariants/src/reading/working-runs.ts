@@ -8,6 +8,7 @@ const personsActs: ReadonlySet<Entry['type']> = new Set([
   'task.stop_requested',
   'task.paused',
   'task.resumed',
+  'task.released',
   'run.stop_attested',
   'retry.admitted',
 ]);

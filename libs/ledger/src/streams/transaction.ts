@@ -98,6 +98,11 @@ export class Transaction {
     this.task = evolve(this.task, entry);
   }
 
+  /** An erasure changes no answer, so it skips the rules. */
+  addErasure(author: Author, data: Data, content: string): void {
+    this.add('content.erased', author, undefined, data, { content });
+  }
+
   /** The stream as it will stand once the records are committed. */
   result(): Snapshot {
     const last = this.records.at(-1);

@@ -48,7 +48,7 @@ export const steerTask = (
   ledger: Ledger,
   caller: Caller,
   taskId: string,
-  type: 'task.stop_requested' | 'task.paused' | 'task.resumed',
+  type: 'task.stop_requested' | 'task.paused' | 'task.resumed' | 'task.released',
 ): Viewed => actAndRead(ledger, caller, taskId, { type, data: { key: caller.idempotencyKey } });
 
 export const attestStop = (

@@ -52,6 +52,7 @@ const nextSchema = z.object({
     'retry',
     'resume',
     'attest',
+    'release',
     'set_status',
     'edit_dependencies',
     'start_run',
