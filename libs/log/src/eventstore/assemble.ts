@@ -1,8 +1,9 @@
 // Joins events with the parts that PostgreSQL keeps for them.
 import { sha256Hex } from '../chain.js';
+import { MisfiledRecordError } from '../log.js';
 import type { RecordOutline, StoredRecord } from '../record.js';
 import { DamagedStreamError } from './damage.js';
-import type { Body, Entry } from './events.js';
+import { type Body, type Entry, hasData } from './events.js';
 import type { Parts } from './parts.js';
 
 type WholeEntry = Omit<Entry, 'body'> & { body: Body };
@@ -12,7 +13,10 @@ export async function withBodies(parts: Parts, entries: Entry[]): Promise<WholeE
   const texts = (await parts.read(overflowing)).values();
   return entries.map((entry) => {
     const body = entry.body ?? parseBody(entry, texts.next().value?.text);
-    if (body.header.revision !== entry.revision) throw new DamagedStreamError(entry.stream);
+    const { stream, revision } = body.header;
+    if (revision !== entry.revision) throw new DamagedStreamError(entry.stream);
+    if (stream !== entry.stream || hasData(entry) !== (body.data !== null))
+      throw new MisfiledRecordError(stream, revision);
     return { ...entry, body };
   });
 }

@@ -1,9 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   AccessDeniedError,
-  type AppendResult,
   type BaseOptions,
-  type EventData,
   type EventStoreDBClient,
   MaxAppendSizeExceededError,
   type ReadAllOptions,
@@ -18,6 +16,7 @@ import {
 import { SetupError } from '@runledger/postgres';
 import { closedError } from '../guards.js';
 import { LogUnavailableError } from '../log.js';
+import { type Appended, BatchAppend, type NewEvent } from './batch-append.js';
 import { createClient } from './client.js';
 import { DamagedStreamError } from './damage.js';
 import type { Target } from './target.js';
@@ -37,6 +36,8 @@ const longestPauseMs = 500;
 export class Calls {
   private readonly client: EventStoreDBClient;
   private readonly options: BaseOptions;
+  private appends: BatchAppend | undefined;
+  private closed = false;
 
   constructor(
     target: Target,
@@ -44,14 +45,15 @@ export class Calls {
   ) {
     this.client = createClient(target);
     // A follower may lag, and every read must see every acknowledged append.
-    this.options = { credentials: target.credentials, requiresLeader: true, deadline: callMs };
+    this.options = { credentials: target.credentials, requiresLeader: true };
   }
 
   /** Null for a conflict. `count` is how many events the stream is expected to hold. */
-  async append(stream: string, count: number, events: EventData[]): Promise<AppendResult | null> {
-    const expectedRevision = count === 0 ? 'no_stream' : BigInt(count - 1);
+  async append(stream: string, count: number, events: NewEvent[]): Promise<Appended | null> {
+    if (this.closed) throw new Error('The connection was replaced');
+    if (!this.appends || this.appends.failure) this.appends = new BatchAppend(this.client, this.options);
     try {
-      return await this.inTime(this.client.appendToStream(stream, events, { ...this.options, expectedRevision }));
+      return await this.inTime(this.appends.append(stream, count, events));
     } catch (error) {
       if (error instanceof WrongExpectedVersionError) return null;
       throw error;
@@ -72,6 +74,12 @@ export class Calls {
     return this.collect(this.client.readAll({ ...range, ...this.options }));
   }
 
+  /** Only the call that carries appends would keep the process alive. */
+  close(): void {
+    this.closed = true;
+    this.appends?.close();
+  }
+
   private async collect(read: StreamingRead<ResolvedEvent>): Promise<RecordedEvent[]> {
     const events: RecordedEvent[] = [];
     const ended = new Promise((resolve, reject) => {
@@ -83,7 +91,7 @@ export class Calls {
     return events;
   }
 
-  /** The client's own deadline covers neither reads nor the search for a node. */
+  /** The client's own deadline covers neither reads, BatchAppend nor the search for a node. */
   private inTime<Result>(call: Promise<Result>, giveUp?: () => void): Promise<Result> {
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => {
@@ -125,8 +133,10 @@ export class Connection {
         const refusal = asRefusal(error);
         if (refusal) throw refusal;
         // The client stays with a node that has gone silent. A new one looks for the leader.
-        if (error instanceof NoAnswerError && calls === this.calls)
+        if (error instanceof NoAnswerError && calls === this.calls && !this.closed) {
+          calls.close();
           this.calls = new Calls(this.target, this.timing.callMs);
+        }
         if (this.closed) throw closedError();
         if (performance.now() > lastStart) {
           throw new LogUnavailableError(`EventStoreDB is unavailable (${String(error)})`, { cause: error });
@@ -136,9 +146,9 @@ export class Connection {
     }
   }
 
-  /** Nothing is sent again after this. An idle channel does not keep the process alive. */
   close(): void {
     this.closed = true;
+    this.calls.close();
   }
 }
 

@@ -1,8 +1,10 @@
 // How a record is laid out as an event. Its content is never in it, because an event cannot be erased in part.
-import { type EventData, jsonEvent, type JSONType, type RecordedEvent } from '@eventstore/db-client';
+import { randomUUID } from 'node:crypto';
+import type { RecordedEvent } from '@eventstore/db-client';
 import { sha256Hex } from '../chain.js';
 import { UnknownFormatError } from '../guards.js';
 import { type ChainedRecord, type Data, type Header, type Position, recordFormat } from '../record.js';
+import type { NewEvent } from './batch-append.js';
 import { toPosition } from './position.js';
 
 const eventType = 'record';
@@ -44,7 +46,7 @@ export interface Part {
 export function encodeAppend(
   records: readonly ChainedRecord[],
   lastDataBefore: number,
-): { events: EventData[]; parts: Part[]; lastData: number } {
+): { events: NewEvent[]; parts: Part[]; lastData: number } {
   const parts: Part[] = [];
   let room = appendBytes - records.length * frameBytes;
   let lastData = lastDataBefore;
@@ -53,17 +55,20 @@ export function encodeAppend(
     if (content && commitment !== null) parts.push({ revision, key: commitment, ...content });
     const text = `{"header":${headerJson},"data":${dataJson ?? 'null'},"commitment":${JSON.stringify(commitment)},"hash":"${hash}"}`;
     const bytes = Buffer.byteLength(text);
-    const frame = { format: recordFormat, lastData };
     if (bytes <= Math.min(room, bodyBytes)) {
       room -= bytes;
-      return jsonEvent({ type: eventType, data: { ...frame, body: JSON.parse(text) as JSONType } });
+      return toEvent(lastData, `"body":${text}`);
     }
     // Splitting the append would give up its atomicity, so what does not fit is committed with the content.
     const overflow = sha256Hex(text);
     parts.push({ revision, key: overflow, salt: null, text });
-    return jsonEvent({ type: eventType, data: { ...frame, overflow } });
+    return toEvent(lastData, `"overflow":"${overflow}"`);
   });
   return { events, parts, lastData };
+}
+
+function toEvent(lastData: number, member: string): NewEvent {
+  return { id: randomUUID(), type: eventType, json: `{"format":${recordFormat},"lastData":${lastData},${member}}` };
 }
 
 export function isRecordEvent({ type }: RecordedEvent): boolean {

@@ -47,11 +47,16 @@ export class EventStoreLog implements Log {
     const target = parseTarget(options);
     const { prefix } = target;
     const connection = new Connection(target, options.timing ?? defaultTiming);
-    const { id, origin } = await pair(pool, connection, prefix, wanted);
-    const wholeLog = new WholeLog(connection, prefix, origin);
-    // Reading $all is a right of its own, and its lack should stop the start instead of every follower.
-    await wholeLog.lastPosition();
-    return new EventStoreLog(id, connection, new Streams(connection, prefix), wholeLog, await Parts.open(pool));
+    try {
+      const { id, origin } = await pair(pool, connection, prefix, wanted);
+      const wholeLog = new WholeLog(connection, prefix, origin);
+      // Reading $all is a right of its own, and its lack should stop the start instead of every follower.
+      await wholeLog.lastPosition();
+      return new EventStoreLog(id, connection, new Streams(connection, prefix), wholeLog, await Parts.open(pool));
+    } catch (error) {
+      connection.close();
+      throw error;
+    }
   }
 
   private constructor(

@@ -1,7 +1,10 @@
 // The real client against the stand-in. These show how faults are handled, not that a real server produces them so.
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { EventStoreDBClient, jsonEvent, WrongExpectedVersionError } from '@eventstore/db-client';
@@ -9,7 +12,7 @@ import { describe, expect, it, jest } from '@jest/globals';
 import { SetupError } from '@runledger/postgres';
 import { temporaryFolder } from '../../../../test/support/server.js';
 import { UnknownFormatError } from '../guards.js';
-import { LogUnavailableError } from '../log.js';
+import { LogUnavailableError, MisfiledRecordError } from '../log.js';
 import {
   appendAt,
   erasure,
@@ -56,6 +59,21 @@ describe('a failed call', () => {
     expect(namesOf(stored)).toEqual(['a@1', 'a@2', 'a@3']);
     expect(result).toEqual({ outcome: 'committed', position: stored[2].position });
     expect(server.faults).toEqual({ append: [], read: [] });
+  });
+
+  it('commits no part of an append whose connection is cut halfway', async () => {
+    const { server, pool } = await fresh();
+    let room = 100_000;
+    const proxy = createServer((client) => {
+      const upstream = connect(server.ports[0], '127.0.0.1');
+      pipeline(client, upstream, client, () => undefined);
+      client.on('data', ({ length }) => room > 0 && (room -= length) <= 0 && client.destroy());
+    }).listen(0, '127.0.0.1');
+    await once(proxy.unref(), 'listening');
+    const log = await open(pool, { url: `esdb://127.0.0.1:${proxy.address().port}?tls=false` });
+
+    expect((await appendAt(log, 'a', 0, ...Array(1000).fill({}))).outcome).toBe('committed');
+    expect([room <= 0, (await log.load('a', 0)).head?.revision]).toEqual([true, 1000]);
   });
 
   it('leaves the outcome unknown once the time is up, and a record that was committed has its content', async () => {
@@ -161,6 +179,13 @@ describe('a stream that someone else changed', () => {
     expect(namesOf((await log.readAll(wholeLog)).records)).toEqual(['a@1', 'a@2', 'a@3', 'b@1']);
   });
 
+  it("is refused when it holds a copy of another stream's event", async () => {
+    const { log, server } = await fresh();
+    await write(log, 'a', fact());
+    server.database.append('runledger.b', 'any', server.database.all.slice(-1));
+    await expect(log.load('b', 0)).rejects.toThrow(MisfiledRecordError);
+  });
+
   it('is refused when it holds a newer format', async () => {
     const { log, server } = await fresh();
     server.database.writeJson('runledger.a', 'record', { format: 2 });
@@ -178,20 +203,15 @@ describe('the cost of a load', () => {
   });
 });
 
-describe('BatchAppend', () => {
-  it('is what the client would choose, and the log keeps off it', async () => {
-    const { log, server } = await fresh();
-    await write(log, 'a', output());
-    expect(server.counts.batchAppend).toBe(0);
-
-    const client = EventStoreDBClient.connectionString(server.url);
+describe('the stand-in', () => {
+  it("serves the client's own BatchAppend too, in chunks", async () => {
+    const client = EventStoreDBClient.connectionString((await startStandIn()).url);
     const events = [1, 2].map((n) => jsonEvent({ type: 'other', data: { n } }));
     const append = (sent) =>
       client.appendToStream('other', sent, { expectedRevision: 'no_stream', batchAppendSize: 1 });
-    expect(await append(events)).toEqual(await append(events));
+    expect([await append(events), await append(events)]).toMatchObject(Array(2).fill({ nextExpectedRevision: 1n }));
     await expect(append(events.slice(1))).rejects.toThrow(WrongExpectedVersionError);
     await client.dispose();
-    expect(server.counts.batchAppend).toBe(3);
   });
 });
 

@@ -1,4 +1,4 @@
-import { jsonEvent, type RecordedEvent } from '@eventstore/db-client';
+import type { RecordedEvent } from '@eventstore/db-client';
 import { migrate, SetupError } from '@runledger/postgres';
 import type pg from 'pg';
 import { findLog, findOrCreateLog, type WantedLog } from '../identity.js';
@@ -39,7 +39,7 @@ export async function pair(
   let marker = await connection.run(readMarker);
   if (!marker && paired === null) {
     const id = await findOrCreateLog(pool, 'EventStoreDB', wanted);
-    await connection.run((calls) => calls.append(prefix, 0, [jsonEvent({ id: key, type: 'log', data: { id } })]));
+    await connection.run((calls) => calls.append(prefix, 0, [{ id: key, type: 'log', json: JSON.stringify({ id }) }]));
     marker = await connection.run(readMarker);
   }
   if (!marker) {

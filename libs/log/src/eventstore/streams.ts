@@ -1,5 +1,6 @@
-import type { EventData, ReadStreamOptions } from '@eventstore/db-client';
+import type { ReadStreamOptions } from '@eventstore/db-client';
 import type { Position } from '../record.js';
+import type { NewEvent } from './batch-append.js';
 import type { Connection } from './connection.js';
 import { DamagedStreamError } from './damage.js';
 import { type Entry, hasData, isRecordEvent, toEntry } from './events.js';
@@ -20,13 +21,13 @@ export class Streams {
    * The last event's position, or null for a conflict. The events keep their ids in every attempt, so an append that
    * was committed unheard is acknowledged, and not repeated.
    */
-  async append(stream: string, expectedRevision: number, events: EventData[]): Promise<Position | null> {
+  async append(stream: string, expectedRevision: number, events: NewEvent[]): Promise<Position | null> {
     const name = this.nameOf(stream);
     const result = await this.connection.run((calls) => calls.append(name, expectedRevision, events));
     if (!result) return null;
     const revision = expectedRevision + events.length;
     // A deleted stream accepts "no stream", and carries on from its old numbers.
-    if (Number(result.nextExpectedRevision) + 1 !== revision || !result.position) throw new DamagedStreamError(name);
+    if (result.count !== revision || !result.position) throw new DamagedStreamError(name);
     return toPosition(result.position);
   }
 

@@ -23,7 +23,7 @@ export interface Range {
   count: number;
 }
 
-export const maxAppendBytes = 1024 * 1024;
+const maxAppendBytes = 1024 * 1024;
 
 export class Database {
   readonly all: Event[] = [];

@@ -4,9 +4,9 @@ import status from '@eventstore/db-client/generated/status_pb.js';
 import streams from '@eventstore/db-client/generated/streams_pb.js';
 import { Metadata, status as codes } from '@grpc/grpc-js';
 import any from 'google-protobuf/google/protobuf/any_pb.js';
-import { type Event, type Expected, maxAppendBytes, type NewEvent, type Outcome, type Range } from './database.js';
+import { type Event, type Expected, type NewEvent, type Outcome, type Range } from './database.js';
 
-const { AppendResp, BatchAppendResp, ReadResp } = streams;
+const { BatchAppendResp, ReadResp } = streams;
 
 export function failure(code: codes, details: string, trailers: Record<string, string> = {}) {
   const metadata = new Metadata();
@@ -23,7 +23,7 @@ const identifier = (stream: string) => new shared.StreamIdentifier().setStreamNa
 
 export function expectedOf(options): Expected {
   if (options.hasAny()) return 'any';
-  return options.hasNoStream() ? 'no_stream' : Number(options.getRevision?.() ?? options.getStreamPosition());
+  return options.hasNoStream() ? 'no_stream' : Number(options.getStreamPosition());
 }
 
 export function toNewEvent(message): NewEvent {
@@ -55,35 +55,18 @@ export function eventResponse(event: Event) {
 export const notFoundResponse = (stream: string) =>
   new ReadResp().setStreamNotFound(new ReadResp.StreamNotFound().setStreamIdentifier(identifier(stream)));
 
-/** The arguments of the call's callback. */
-export function appendAnswer(stream: string, outcome: Outcome) {
-  if ('last' in outcome) {
-    const success = new AppendResp.Success().setCurrentRevision(`${outcome.last.number}`);
-    return [
-      null,
-      new AppendResp().setSuccess(success.setPosition(withOffset(new AppendResp.Position(), outcome.last))),
-    ];
-  }
-  if (outcome.refused === 'deleted') return [deleted(stream)];
-  if (outcome.refused === 'too_large') {
-    const trailers = { exception: 'maximum-append-size-exceeded', 'maximum-append-size': `${maxAppendBytes}` };
-    return [failure(codes.INVALID_ARGUMENT, 'The append is too large', trailers)];
-  }
-  const wrong = new AppendResp.WrongExpectedVersion();
-  if (outcome.current < 0) wrong.setCurrentNoStream(new shared.Empty());
-  else wrong.setCurrentRevision(`${outcome.current}`);
-  return [null, new AppendResp().setWrongExpectedVersion(wrong)];
-}
-
-export function batchResponse(correlationId, stream: string, outcome: Outcome) {
+export function batchResponse(correlationId, stream: string, outcome: Outcome | { refused: 'timeout' }) {
   const response = new BatchAppendResp().setCorrelationId(correlationId).setStreamIdentifier(identifier(stream));
   if ('last' in outcome) {
     const success = new BatchAppendResp.Success().setCurrentRevision(`${outcome.last.number}`);
     return response.setSuccess(success.setPosition(withOffset(new shared.AllStreamPosition(), outcome.last)));
   }
-  const name = { conflict: 'WrongExpectedVersion', deleted: 'StreamDeleted', too_large: 'MaximumAppendSizeExceeded' }[
-    outcome.refused
-  ];
+  const name = {
+    conflict: 'WrongExpectedVersion',
+    deleted: 'StreamDeleted',
+    timeout: 'Timeout',
+    too_large: 'MaximumAppendSizeExceeded',
+  }[outcome.refused];
   const reason = new shared[name]();
   if (outcome.refused === 'conflict' && outcome.current >= 0) reason.setCurrentStreamRevision(`${outcome.current}`);
   const details = new any.Any();

@@ -36,7 +36,7 @@ export class StandIn {
   readonly frozen = new Set<number>();
   /** Streams that the user may not touch. */
   readonly forbidden = new Set<string>();
-  readonly counts = { append: 0, batchAppend: 0, read: 0, eventsSent: 0 };
+  readonly counts = { append: 0, read: 0, eventsSent: 0 };
   readonly ports: number[] = [];
   private readonly servers: (Server | undefined)[] = [];
 
@@ -56,7 +56,6 @@ export class StandIn {
     const server = new Server();
     server.addService(streamsService.StreamsService, {
       read: (call) => this.read(node, call),
-      append: (call, answer) => this.append(node, call, answer),
       batchAppend: (call) => this.batchAppend(node, call),
     });
     server.addService(gossipService.GossipService, {
@@ -111,7 +110,7 @@ export class StandIn {
   private nextFault(node: number, kind: 'append' | 'read') {
     this.counts[kind]++;
     const [name, when] = (this.frozen.has(node) ? 'silence before' : this.faults[kind].shift())?.split(' ') ?? [];
-    return { error: errors[name], when };
+    return { name, error: errors[name], when };
   }
 
   private read(node: number, call): void {
@@ -137,24 +136,6 @@ export class StandIn {
     else call.end();
   }
 
-  private append(node: number, call, answer): void {
-    const requests = [];
-    call.on('data', (request) => requests.push(request));
-    call.on('end', () => {
-      if (call.cancelled || requests.length < 2) return;
-      const options = requests[0].getOptions();
-      const stream = streamOf(options);
-      const fault = this.nextFault(node, 'append');
-      if (fault.when === 'before') return fault.error && answer(fault.error);
-      const refusal = this.refusal(node, call, stream);
-      if (refusal) return answer(refusal);
-      const events = requests.slice(1).map((request) => messages.toNewEvent(request.getProposedMessage()));
-      const outcome = this.database.append(stream, messages.expectedOf(options), events);
-      if (fault.when) return fault.error && answer(fault.error);
-      answer(...messages.appendAnswer(stream, outcome));
-    });
-  }
-
   private batchAppend(node: number, call): void {
     const pending = new Map();
     call.on('end', () => call.end());
@@ -164,18 +145,21 @@ export class StandIn {
       events.push(...request.getProposedMessagesList().map(messages.toNewEvent));
       if (!request.getIsFinal()) return pending.set(id.getString(), { options, events });
       pending.delete(id.getString());
-      this.counts.batchAppend++;
       const stream = streamOf(options);
+      const fault = this.nextFault(node, 'append');
       const refusal = this.refusal(node, call, stream);
-      if (refusal) return call.emit('error', refusal);
-      const outcome = this.database.append(stream, messages.expectedOf(options), events);
-      call.write(messages.batchResponse(id, stream, outcome));
+      if (refusal && !fault.when) return call.emit('error', refusal);
+      const isApplied = fault.when !== 'before' && !refusal;
+      const outcome = isApplied && this.database.append(stream, messages.expectedOf(options), events);
+      if (fault.name === 'unavailable') call.emit('error', fault.error);
+      else if (fault.name !== 'silence')
+        call.write(messages.batchResponse(id, stream, outcome && !fault.name ? outcome : { refused: 'timeout' }));
     });
   }
 }
 
 function supportedMethods() {
-  const methods = ['read', 'append', 'batchappend'].map((name) =>
+  const methods = ['read', 'batchappend'].map((name) =>
     new features.SupportedMethod().setServiceName('event_store.client.streams.streams').setMethodName(name),
   );
   return new features.SupportedMethods().setEventStoreServerVersion('24.10.0').setMethodsList(methods);
