@@ -74,7 +74,7 @@ it('shows tool calls, questions and errors, and what was cut short by the end of
   item('started', 'c', call({ type: 'tool_use', name: 'search', input: { q: 1 } }));
   item('completed', 'c', call({ type: 'tool_result', error: 'No index', is_error: true }));
   run.write('runtime_request.created', { request: { requestId: 'q', type: 'permission', prompt: 'May I?' } });
-  run.write('runtime_request.resolved', { requestId: 'q' });
+  run.write('runtime_request.resolved', { requestId: 'q' }, { turnId: 'later' });
   item('started', 'odd', { kind: 7, text: { not: 'text' }, item: 'x' });
   run.write('harness.diagnostic', { code: 'provider_notification_identity', classification: 'stale_turn' });
   run.write('turn.failed', { error: { code: 'lost', message: 'The provider went away' } });
@@ -150,6 +150,10 @@ it('gives either end of a long run before it is indexed, and then pages through 
   ]);
   expect(await collect(ledger.allTranscriptItems(run.id, { limit: 500, order: 'desc' }))).toEqual(all.toReversed());
   expect(await read({ quick: true, limit: 1 })).toMatchObject({ partial: false, items: [all[0]] });
+
+  await ledger.readModels.rebuild('transcript');
+  expect((await read({ quick: true })).partial).toBe(true);
+  expect(await collect(ledger.allTranscriptItems(run.id, { limit: 1000 }))).toEqual(all);
 });
 
 it('splits a very long item into parts and pages, and loses none of it', async () => {

@@ -1,5 +1,5 @@
 import { contentOf, textAt } from '@runledger/ledger';
-import type { StoredRecord } from '@runledger/log';
+import { sha256Hex, type StoredRecord } from '@runledger/log';
 import type { TranscriptItem } from '@runledger/protocol';
 import { isStep, stepOf, type Step } from './steps.js';
 
@@ -33,7 +33,15 @@ interface OpenItem {
 const partBytes = 1024 * 1024;
 const maxListed = 100;
 const messageKinds = new Set(['agentMessage', 'assistant_message']);
+const channels = ['final', 'progress', 'summary', 'detail'];
 const attemptEnds = new Set(['run.ended', 'run.attempt_scheduled']);
+
+/** A request can outlast its turn. An id in a payload has no bound on its length, so a long one is not kept. */
+function keyOf({ header }: StoredRecord, envelope: unknown, { family, id }: Step): string {
+  const turnId = family === 'request' ? null : textAt(envelope, 'turnId');
+  const key = JSON.stringify([header.source?.attempt, turnId, family, id]);
+  return key.length > 200 ? sha256Hex(key) : key;
+}
 
 /** Which records make up each item of a run. It holds numbers and ids, and none of the text. */
 export class RunIndex {
@@ -76,7 +84,7 @@ export class RunIndex {
     const envelope = contentOf(record);
     const step = stepOf(record.header.type, envelope);
     if (!step) return;
-    const key = JSON.stringify([record.header.source?.attempt, textAt(envelope, 'turnId'), step.family, step.id]);
+    const key = keyOf(record, envelope, step);
     const item = this.open.get(key) ?? {
       entry: this.begin(record, place, null),
       isNamed: false,
@@ -89,7 +97,7 @@ export class RunIndex {
       item.isNamed = true;
       item.isMessage = messageKinds.has(step.kind);
     }
-    item.channel = step.channel ?? item.channel;
+    item.channel = channels.find((channel) => channel === step.channel) ?? item.channel;
     if (step.text !== '') this.addText(item, step, record, place);
     item.entry.lastSeq = this.throughSeq;
     if (step.ends === null) {
@@ -101,7 +109,7 @@ export class RunIndex {
     this.settle(item.entry, step.ends);
     if (step.ends === 'failed' || item.textLength === 0) return;
     if (item.channel === 'final') this.finalMessage = item.entry;
-    else if (item.isMessage && (item.channel ?? 'unknown') === 'unknown') this.plainMessage = item.entry;
+    else if (item.isMessage && item.channel === null) this.plainMessage = item.entry;
   }
 
   private addText(item: OpenItem, { text, appends }: Step, record: StoredRecord, place: Place): void {

@@ -1,6 +1,7 @@
 import { Inject, Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { Ledger, Rejection } from '@runledger/ledger';
 import { listTasks, listWork, projections, ReadModels, stuckCauses, sumUsage } from '@runledger/projections';
+import { Transcripts } from '@runledger/transcript';
 import { Pool } from 'pg';
 import type { Logger } from 'pino';
 import { Handles, type Call, type Reply } from '../http/call.js';
@@ -66,9 +67,15 @@ class ListReadModels extends ViewHandler {
 }
 
 @Handles('rebuild')
-class Rebuild extends ViewHandler {
-  execute({ body }: Call<'rebuild'>): Reply<'rebuild'> {
-    return this.views.rebuild(body.projection);
+class Rebuild {
+  constructor(
+    private readonly views: ReadModels,
+    private readonly transcripts: Transcripts,
+  ) {}
+
+  execute({ body: { projection } }: Call<'rebuild'>): Reply<'rebuild'> {
+    if (projection === undefined || projection === 'transcript') this.transcripts.drop();
+    return projection === 'transcript' ? this.views.status() : this.views.rebuild(projection);
   }
 }
 
