@@ -8,7 +8,7 @@ import { work } from './work.js';
 export const projections = [tasks, titles, stuck, work, usage];
 
 export { ReadModels } from './engine/read-models.js';
-export { stuckCauses } from './stuck.js';
+export { stuckCauses, stuckTotals } from './stuck.js';
 export { listTasks } from './tasks.js';
 export { sumUsage } from './usage.js';
 export { listWork } from './work.js';

@@ -26,3 +26,12 @@ export const stuckCauses = (views: ReadModels, tenant: string): Promise<Answer<R
       [tenant],
     ),
   }));
+
+/** Of every tenant together. */
+export const stuckTotals = (views: ReadModels): Promise<Answer<{ reason: string; tasks: number }[]>> =>
+  views.read((query) =>
+    query(
+      `SELECT reason, sum(row_count)::integer AS tasks FROM ${totalsOf(stuck)} WHERE row_count > 0 GROUP BY reason`,
+      [],
+    ),
+  );

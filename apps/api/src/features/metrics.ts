@@ -1,6 +1,8 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyAdapter } from '@nestjs/platform-fastify';
+import { Rejection } from '@runledger/ledger';
+import { ReadModels, stuckTotals } from '@runledger/projections';
 import { routes } from '@runledger/protocol';
 import type { FastifyInstance } from 'fastify';
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
@@ -71,10 +73,31 @@ class ProcessMetrics implements OnModuleInit {
 
 @Handles('metrics')
 class Metrics {
-  constructor(private readonly process: ProcessMetrics) {}
+  constructor(
+    private readonly process: ProcessMetrics,
+    private readonly views: ReadModels,
+  ) {}
 
-  execute(): Reply<'metrics'> {
-    return this.process.registry.metrics();
+  async execute(): Reply<'metrics'> {
+    return Registry.merge([this.process.registry, await this.ofLog()]).metrics();
+  }
+
+  /** These are the same from every process. They are read for each scrape, so a cause that is gone leaves no series. */
+  private async ofLog(): Promise<Registry> {
+    const [{ items }, stuck] = await Promise.all([this.views.status(), stuckTotals(this.views)]);
+    const registry = new Registry();
+    const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
+      new Gauge({ name: `runledger_${name}`, help, labelNames, registers: [registry] });
+
+    const lag = gauge('projection_lag_seconds', 'The age of the oldest record that a read model lacks.', 'projection');
+    const parked = gauge('parked_tasks', 'Tasks that a read model could not project.', 'projection');
+    for (const { name: projection, lagMs, parkedCount } of items) {
+      lag.set({ projection }, lagMs / 1000);
+      parked.set({ projection }, parkedCount);
+    }
+    const stuckTasks = gauge('stuck_tasks', 'Stuck tasks of all tenants, by cause.', 'reason');
+    for (const { reason, tasks } of stuck instanceof Rejection ? [] : stuck) stuckTasks.set({ reason }, tasks);
+    return registry;
   }
 }
 

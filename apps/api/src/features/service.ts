@@ -30,7 +30,8 @@ class OpenApi {
 @Handles('getRules')
 class GetRules extends LedgerHandler {
   execute(): Reply<'getRules'> {
-    return Promise.resolve({ ...this.ledger.rules.current, engine: engineVersion });
+    const { id, activatedAt, policy } = this.ledger.rules.current;
+    return Promise.resolve({ id, engine: engineVersion, activatedAt, policy });
   }
 }
 
