@@ -44,7 +44,7 @@ it('groups stuck tasks by cause, and each command that it gives frees its task',
 
   const shown = await me.text('tasks', '--stuck');
   expect(timeless(shown)).toMatchInlineSnapshot(`
-   "The run failed with disk_full. (disk_full)
+   "The run failed with disk_full.
    2 tasks, stuck since TIME (AGO)
 
      -it's $(echo "x") & more  AGO  Title of -it's $(echo "x") & more

@@ -18,7 +18,7 @@ it('shows the three answers with their reasons, and a next step that works', asy
      | Two
 
    Status  blocked
-                  The run failed with disk_full. (disk_full)
+                  The run failed with disk_full.
    State  failed, stuck since TIME (AGO)
    Retry  allowed: continue
                   Retry continues the provider session. (resume_source_usable)

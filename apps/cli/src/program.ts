@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 import { group } from './command.js';
 import { auditCommands } from './commands/audit/index.js';
+import { demo } from './commands/demo.js';
 import { historyCommands } from './commands/history/index.js';
 import { importCommands } from './commands/import.js';
 import { readModelCommands } from './commands/read-models.js';
@@ -21,6 +22,7 @@ import { packageRoot } from './terminal/shell.js';
 /** In the order that --help lists them. A new command is a file in commands/, and an entry here. */
 const commands = [
   serve,
+  demo,
   ingest,
   tasks,
   task,

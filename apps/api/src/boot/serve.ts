@@ -39,7 +39,7 @@ export async function serve(options: ServeOptions): Promise<Server> {
     opened.push(() => pool.end());
     const log = await openFolderLog(pool, dataDir, eventStore);
     opened.push(() => log.close());
-    const ledger = await Ledger.open(log, { policy });
+    const ledger = await Ledger.open(log, { policy, clock: options.clock });
     opened.push(() => ledger.close());
     if (policy && rulesOf(policy).id !== ledger.rules.current.id) {
       throw new SetupError(

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { createSecureContext } from 'node:tls';
-import { parsePolicy, Rejection } from '@runledger/ledger';
+import { parsePolicy, Rejection, type Clock } from '@runledger/ledger';
 import { type EventStoreOptions, parseTarget } from '@runledger/log';
 import { SetupError } from '@runledger/postgres';
 import type { Policy } from '@runledger/protocol';
@@ -10,6 +10,8 @@ export interface ServeOptions {
   port: number;
   host: string;
   rulesFile?: string;
+  /** The demo's, which begins in the past. */
+  clock?: Clock;
   tlsCertFile?: string;
   tlsKeyFile?: string;
   databaseUrl?: string;

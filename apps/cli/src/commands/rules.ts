@@ -10,6 +10,7 @@ import { authorName, shortId } from '../history/words.js';
 import { print, progress } from '../terminal/output.js';
 import { counted, moment, table } from '../terminal/text.js';
 import { test } from './history/cases.js';
+import { waitForRebuild } from './read-models.js';
 
 const show = clientCommand('show', 'Print the policy in force, as YAML.', 'rules show > policy.yaml').action(
   async (options) => {
@@ -83,7 +84,8 @@ const activate = clientCommand(
   .argument('<file|id>', 'a policy file, or the id of an earlier policy')
   .option('--yes', 'do not ask, even at a terminal')
   .action(async (given, { yes, ...options }) => {
-    const { ledger, suggest } = connect(options);
+    const connection = connect({ ...options, everyTenant: true });
+    const { ledger, suggest } = connection;
     const chosen = await chooseRules(given);
     const found = await readDiff(ledger, chosen);
     const { before, after } = found.rules;
@@ -92,6 +94,7 @@ const activate = clientCommand(
       throw new Failure('not_confirmed', 'Nothing was changed.');
 
     const activation = await ledger.history.activateRules({ ...chosen, replaces: before });
+    await waitForRebuild(connection);
     print({ ...activation, diff: found }, () =>
       before === after
         ? ['Nothing was changed.']

@@ -1,9 +1,8 @@
-import { join, relative, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { command, wholeNumber } from '../command.js';
-import { announce, defaultDataFolder, environment, nearestDataDir } from '../connection/local-server.js';
-import { Failure } from '../failure.js';
-import { print } from '../terminal/output.js';
-import { commandLine, packageRoot, userDirectory } from '../terminal/shell.js';
+import { defaultDataFolder, environment, nearestDataDir } from '../connection/local-server.js';
+import { runServer } from '../connection/run-server.js';
+import { commandLine, examplePath, userDirectory } from '../terminal/shell.js';
 
 export const serve = command('serve', 'Run the ledger.', 'serve --data /var/lib/runledger --port 8080')
   .option('--data <dir>', `the data folder (default: RUNLEDGER_DATA, or ${defaultDataFolder})`)
@@ -21,10 +20,7 @@ export const serve = command('serve', 'Run the ledger.', 'serve --data /var/lib/
     const url = environment('EVENTSTORE_URL');
     const eventStore = url === undefined ? undefined : { url, prefix: environment('EVENTSTORE_PREFIX') };
     const dataDir = resolve(data ?? environment('RUNLEDGER_DATA') ?? defaultDataFolder);
-    // Listening from the outset lets a signal during start-up close the database too.
-    const stopped = stopSignal();
-    const api = await import('../../../api/src/index.js');
-    const server = await api.serve({
+    const options = {
       dataDir,
       port,
       host,
@@ -33,39 +29,20 @@ export const serve = command('serve', 'Run the ledger.', 'serve --data /var/lib/
       tlsKeyFile: tlsKey,
       databaseUrl: environment('DATABASE_URL'),
       eventStore,
-    });
-    let withdraw: (() => void) | undefined;
-    try {
-      withdraw = announce({ url: server.url, dataDir });
-      print({ url: server.url, dataDir }, () => [
-        `Runledger is listening on ${server.url}`,
-        `Its data is in ${dataDir}`,
-        ...(server.firstStart ? firstSteps(dataDir) : []),
-      ]);
-      const error = await Promise.race([stopped, server.failed]);
-      if (error) throw new Failure('server_failed', `The server stopped: ${error.message}`);
-    } finally {
-      withdraw?.();
-      await server.close();
-    }
+    };
+    await runServer(options, (server) => [
+      `Runledger is listening on ${server.url}`,
+      `Its data is in ${dataDir}`,
+      ...(server.firstStart ? firstSteps(dataDir) : []),
+    ]);
   });
-
-/** The handlers stay: under npm one Ctrl-C arrives twice, and the second must not cut the shutdown short. */
-function stopSignal(): Promise<undefined> {
-  return new Promise((stop) => {
-    for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stop(undefined));
-  });
-}
 
 function firstSteps(dataDir: string): string[] {
-  const here = userDirectory();
-  const sample = join(packageRoot, 'doc/examples/sample-run.ndjson');
-  const nearby = relative(here, sample);
-  const flags = { data: nearestDataDir(here) === dataDir ? undefined : dataDir };
+  const flags = { data: nearestDataDir(userDirectory()) === dataDir ? undefined : dataDir };
   return [
     '',
     'Try these in another terminal:',
-    `  ${commandLine('ingest', [nearby.startsWith('..') ? sample : nearby], flags)}`,
+    `  ${commandLine('ingest', [examplePath('sample-run.ndjson')], flags)}`,
     `  ${commandLine('task show', ['sample-run'], flags)}`,
     `  ${commandLine('tasks', [], flags)}`,
     '',

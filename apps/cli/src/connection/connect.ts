@@ -18,9 +18,14 @@ export interface Connection {
   suggest: (words: string, operands: readonly string[], flags?: Flags) => string;
 }
 
-export function connect({ data, tenant }: ConnectionFlags): Connection {
+/** `everyTenant` is for a command about the whole log, which a chosen tenant must not narrow. */
+export function connect({ data, tenant, everyTenant }: ConnectionFlags & { everyTenant?: true }): Connection {
   const server = chooseServer(data);
-  const options = { tenant: tenant ?? environment('RUNLEDGER_TENANT'), waitForServer: false, retryMs: 20_000 };
+  const options = {
+    tenant: everyTenant ? undefined : (tenant ?? environment('RUNLEDGER_TENANT')),
+    waitForServer: false,
+    retryMs: 20_000,
+  };
   return {
     ledger: new Runledger({ ...server, ...options }),
     server,

@@ -24,11 +24,9 @@ export interface Event {
 }
 
 function notesOn({ reason, evidence, passed }: Grounds, lead = ''): string[] {
-  return [
-    lead + because(reason),
-    ...(evidence.length > 0 ? [`Rests on revision${evidence.length > 1 ? 's' : ''} ${evidence.join(', ')}.`] : []),
-    ...(passed.length > 0 ? [`Ruled out first: ${passed.join(', ')}.`] : []),
-  ];
+  const rests =
+    evidence.length > 0 ? ` Rests on revision${evidence.length > 1 ? 's' : ''} ${evidence.join(', ')}.` : '';
+  return [lead + because(reason) + rests, ...(passed.length > 0 ? [`Ruled out first: ${passed.join(', ')}.`] : [])];
 }
 
 export function tell(explanation: Explanation, next: NextStep): Story {
@@ -61,15 +59,22 @@ export function tell(explanation: Explanation, next: NextStep): Story {
 function eventsOf({ timeline, omitted, task }: Explanation): Story['events'] {
   const between = (after: number, before: number): string[] =>
     before - after > 1 ? [counted(before - after - 1, omitted > 0 ? 'other record' : 'routine record')] : [];
+  const firstListed = new Map<string, number>();
   const events = timeline.flatMap((item, index) => [
     ...between(timeline[index - 1]?.revision ?? 0, item.revision),
-    eventOf(item, timeline[index - 1], task.rules),
+    eventOf(item, timeline[index - 1], task.rules, firstListed),
   ]);
   const cut = omitted > 0 ? [`${counted(omitted, 'older item')} left out; an earlier --at shows them`] : [];
   return [...cut, ...events, ...between(timeline.at(-1)?.revision ?? 0, task.revision + 1)];
 }
 
-function eventOf(item: TimelineItem, previous: TimelineItem | undefined, rules: string): Event {
+/** `firstListed` has the revision at which each list of guards was given, so that it is given once. */
+function eventOf(
+  item: TimelineItem,
+  previous: TimelineItem | undefined,
+  rules: string,
+  firstListed: Map<string, number>,
+): Event {
   const { revision, at, author, summary, text, decision } = item;
   const event = { revision, at, who: authorName(author), what: summary, text };
   if (!decision) return { ...event, notes: [] };
@@ -77,5 +82,12 @@ function eventOf(item: TimelineItem, previous: TimelineItem | undefined, rules: 
   const repeats = JSON.stringify(previous?.decision) === JSON.stringify(decision);
   if (repeats || item.type === 'task.stuck' || item.type === 'task.unstuck') return { ...event, notes: [] };
   const older = decision.rules === rules ? [] : [`Decided under rules ${shortId(decision.rules)}.`];
-  return { ...event, notes: [...notesOn(decision), ...older] };
+  const guards = decision.passed.join();
+  const listedAt = firstListed.get(guards);
+  if (listedAt === undefined) {
+    if (guards !== '') firstListed.set(guards, revision);
+    return { ...event, notes: [...notesOn(decision), ...older] };
+  }
+  const same = `Ruled out first: the same as at revision ${listedAt}.`;
+  return { ...event, notes: [...notesOn({ ...decision, passed: [] }), same, ...older] };
 }

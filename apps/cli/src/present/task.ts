@@ -1,5 +1,5 @@
 import type { Resume, RunView, TaskView, Usage } from '@runledger/client';
-import { reasonText } from '@runledger/protocol/reasons.js';
+import { reasons, reasonText } from '@runledger/protocol/reasons.js';
 import type { Connection } from '../connection/connect.js';
 import { print } from '../terminal/output.js';
 import { ago, counted, dollars, moment, number, quoted, table } from '../terminal/text.js';
@@ -7,7 +7,9 @@ import { nextStep } from './next-step.js';
 
 type Row = [label: string, text: string];
 
-export const because = (reason: string): string => `${reasonText(reason)} (${reason})`;
+/** A reason's sentence and its code. The sentence for a reported failure names the code itself. */
+export const because = (reason: string): string =>
+  Object.hasOwn(reasons, reason) ? `${reasonText(reason)} (${reason})` : reasonText(reason);
 
 export async function printTask(connection: Connection, task: TaskView): Promise<void> {
   const next = await nextRows(connection, task);

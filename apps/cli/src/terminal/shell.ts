@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { delimiter, join, resolve, sep } from 'node:path';
+import { delimiter, join, relative, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { unprintable } from './text.js';
 
@@ -33,7 +33,14 @@ export const packageRoot = resolve(script, '../../../..').replace(/[/\\]dist$/, 
 
 /** Where the user typed the command. `npm start` changes the working directory, and keeps the old one here. */
 export const userDirectory = (): string =>
-  (process.env.npm_lifecycle_event === 'start' ? process.env.INIT_CWD : undefined) ?? process.cwd();
+  (/^(start|demo)$/.test(process.env.npm_lifecycle_event ?? '') ? process.env.INIT_CWD : undefined) ?? process.cwd();
+
+/** The path of a file in doc/examples, as short as it can be for the user. */
+export function examplePath(name: string): string {
+  const file = join(packageRoot, 'doc/examples', name);
+  const nearby = relative(userDirectory(), file);
+  return nearby.startsWith('..') ? file : nearby;
+}
 
 /** The words that run this program from the user's own shell, which lacks the folders that npm adds to PATH. */
 function invocation(): string {

@@ -1,0 +1,35 @@
+import type { ServeOptions, Server } from '../../../api/src/index.js';
+import { Failure } from '../failure.js';
+import { print } from '../terminal/output.js';
+import { announce } from './local-server.js';
+
+/** Serves until a signal comes. `prepare` runs before other commands can find the server. */
+export async function runServer(
+  options: ServeOptions,
+  greeting: (server: Server) => string[],
+  prepare?: (server: Server) => Promise<void>,
+): Promise<void> {
+  // Listening from the outset lets a signal during start-up close the database too.
+  const stopped = stopSignal();
+  const api = await import('../../../api/src/index.js');
+  const server = await api.serve(options);
+  let withdraw: (() => void) | undefined;
+  try {
+    await prepare?.(server);
+    const address = { url: server.url, dataDir: options.dataDir };
+    withdraw = announce(address);
+    print(address, () => greeting(server));
+    const error = await Promise.race([stopped, server.failed]);
+    if (error) throw new Failure('server_failed', `The server stopped: ${error.message}`);
+  } finally {
+    withdraw?.();
+    await server.close();
+  }
+}
+
+/** The handlers stay: under npm one Ctrl-C arrives twice, and the second must not cut the shutdown short. */
+function stopSignal(): Promise<undefined> {
+  return new Promise((stop) => {
+    for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stop(undefined));
+  });
+}
