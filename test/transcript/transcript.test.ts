@@ -1,7 +1,5 @@
 import { beforeAll, expect, it } from '@jest/globals';
-import { PostgresLog } from '@runledger/log';
 import { taskStream } from '@runledger/ledger';
-import { createPool } from '@runledger/postgres';
 import { routes } from '@runledger/protocol';
 import { collect } from '../../libs/client/src/testing/mock-server.js';
 import { erasure, write } from '../../libs/log/src/testing/records.js';
@@ -177,12 +175,10 @@ it('shows nothing of what has been erased since it was last read', async () => {
   expect((await read()).finalAnswer).toBe('Private');
 
   const revisions = (await ledger.listRunEvents(run.id)).slice(-2).map(({ revision }) => revision);
-  const pool = createPool({ connectionString: server.databaseUrl ?? '' }, () => {});
-  const log = await PostgresLog.open(pool);
-  const { records } = await write(log, taskStream(tenant, 't'), erasure(...revisions));
-  await log.erase(taskStream(tenant, 't'), records[0].header.revision);
-  await log.close();
-  await pool.end();
+  await withLog(server, async (log) => {
+    const { records } = await write(log, taskStream(tenant, 't'), erasure(...revisions));
+    await log.erase(taskStream(tenant, 't'), records[0].header.revision);
+  });
 
   const page = await read();
   expect(gist(page)).toEqual([
