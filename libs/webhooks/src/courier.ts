@@ -22,7 +22,9 @@ export function deliverWebhooks(
   job: Parameters<typeof holdJob>[2],
   pace = defaultPace,
 ): Promise<void> {
-  return holdJob(pool, 'webhooks', job, ({ client, signal }) => new Courier(log, new Queue(client), pace).run(signal));
+  return holdJob(pool, 'webhooks', job, async ({ client, signal }) =>
+    new Courier(log, await Queue.open(client), pace).run(signal),
+  );
 }
 
 /** Doubles with each failure, less up to a quarter so that retries spread out. A receiver may ask for longer. */

@@ -58,7 +58,15 @@ const SETTLE = `
 
 /** The waiting deliveries. Only the job's holder uses it, a statement at a time, on the connection that is fenced. */
 export class Queue {
-  constructor(private readonly client: pg.PoolClient) {}
+  private constructor(private readonly client: pg.PoolClient) {}
+
+  /** A queue's size swings faster than its statistics, so the planner is held to looking rows up one by one. */
+  static async open(client: pg.PoolClient): Promise<Queue> {
+    await client.query(
+      'SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off',
+    );
+    return new Queue(client);
+  }
 
   async endpoints(): Promise<Endpoint[]> {
     const sql = 'SELECT id, tenant, url, secret, events, position FROM runledger.webhooks';
