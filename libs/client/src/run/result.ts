@@ -52,7 +52,7 @@ export function resultOf(outcome: Outcome, taskCriteria: readonly { id: string }
   };
 }
 
-export const terminalOf = ({ reportedWorkDisposition }: RunResult): RunTerminal => ({
+export const terminalOf = ({ reportedWorkDisposition }: Pick<RunResult, 'reportedWorkDisposition'>): RunTerminal => ({
   schema: 'paperclip.prp.terminal.v1',
   turnTerminalState: 'completed',
   runTerminalState: 'succeeded',

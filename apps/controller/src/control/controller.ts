@@ -1,0 +1,183 @@
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isRefusal } from '@runledger/client/error.js';
+import { limits } from '@runledger/protocol/limits.js';
+import { fileName, sha256 } from '../state/files.js';
+import { Seat, type Warmth } from '../state/seat.js';
+import { adopt, clearFenced } from './adopt.js';
+import { type Context, messageOf, pause } from './context.js';
+import { endFinalizer, finalize, mayFinalize } from './finalize.js';
+import { isFenced } from './hold.js';
+import { launch, type Work } from './launch.js';
+import { retire } from './retire.js';
+
+const patrolMs = 1000;
+const relistMs = 250;
+const afterErrorMs = 3000;
+const detachMs = 10_000;
+
+/** Asks the ledger for work and looks after seats. Whatever it must remember is in them, so it can be killed at any time. */
+export class Controller {
+  readonly #seats: string;
+  /** By the seat's name. */
+  readonly #busy = new Map<string, Promise<void>>();
+  readonly #reported = new Set<string | undefined>();
+
+  constructor(private readonly context: Context) {
+    const { stateDir } = context.settings;
+    this.#seats = join(stateDir, 'seats');
+    for (const path of [this.#seats, join(stateDir, 'unfinalized')]) mkdirSync(path, { recursive: true, mode: 0o700 });
+  }
+
+  /** Returns at a shutdown, saying whether the ledger heard of all that was left running. */
+  async run(): Promise<boolean> {
+    await Promise.all([this.#patrol(), this.#takeWork()]);
+    const detached = Promise.all([this.#checkpointWarm(), ...this.#busy.values()]).then(([saved]) => saved);
+    return Promise.race([detached, sleep(detachMs, false, { ref: false })]);
+  }
+
+  async #takeWork(): Promise<void> {
+    const { ledger, settings, shutdown } = this.context;
+    const isFull = (): boolean => this.#busy.size >= settings.concurrency;
+    for (let passedOver = 0; !shutdown.aborted;) {
+      let items: Work[] = [];
+      try {
+        const query = { agent: settings.agent, waitMs: 20_000, limit: Math.min(limits.pageItems, passedOver + 20) };
+        if (!isFull()) ({ items } = await ledger.listWork(query, { signal: shutdown, retryMs: 2000 }));
+        if (this.#reported.delete('outage'))
+          this.context.tell({ event: 'ledger_back', message: 'The ledger is back.' });
+      } catch (error) {
+        if (isRefusal(error)) throw error;
+        if (error !== shutdown.reason) this.#warnOnce('outage', 'ledger_away', `${messageOf(error)} Waiting for it.`);
+      }
+      passedOver = items.filter((work) => !isFull() && !this.#begin(work)).length;
+      await this.#change();
+    }
+  }
+
+  /** Waits for a seat to come free, but not for long, since other work may have come due. */
+  #change(): Promise<unknown> {
+    return new Promise((resolve) => {
+      this.#wake = () => resolve(undefined);
+      setTimeout(this.#wake, relistMs);
+    });
+  }
+
+  #wake = (): void => undefined;
+
+  #begin(work: Work): boolean {
+    const name = fileName(work.taskId);
+    if (this.#busy.has(name) || this.context.shutdown.aborted) return false;
+    const seat = Seat.open(join(this.#seats, name));
+    if (!seat || seat.record.attempt || seat.record.finalizer) return false;
+    if (work.kind === 'finalization' && !mayFinalize(this.context, work)) {
+      const message = `${work.runId ?? ''} waits for another controller to finalize it. If that one is gone, see --take-over.`;
+      this.#warnOnce(work.runId, 'finalization_elsewhere', message, work.taskId);
+      return false;
+    }
+    this.#occupy(name, seat, () => (work.kind === 'run' ? launch : finalize)(this.context, seat, work));
+    return true;
+  }
+
+  #warnOnce(key: string | undefined, event: string, message: string, taskId?: string): void {
+    if (!this.#reported.has(key)) this.context.tell({ event, message, taskId, warning: true });
+    this.#reported.add(key);
+  }
+
+  /** After an error the seat stays as it is, and the patrol takes it up as if this controller had been restarted. */
+  #occupy(name: string, seat: Seat, job: () => Promise<unknown>): void {
+    const { tell, shutdown } = this.context;
+    const attend = async (): Promise<void> => {
+      try {
+        await job();
+        if (!seat.record.attempt && !seat.record.runner && !seat.record.finalizer) seat.remove();
+      } catch (error) {
+        if (!isFenced(error)) throw error;
+        seat.note({ fenced: true });
+        const message = `Left the run and its processes alone. ${messageOf(error)}`;
+        tell({
+          event: 'fenced',
+          message,
+          taskId: seat.record.taskId,
+          runId: seat.record.attempt?.run?.id,
+          warning: true,
+        });
+      }
+    };
+    const attended = attend().catch((error: unknown) => {
+      if (error !== shutdown.reason)
+        tell({ event: 'error', message: messageOf(error), taskId: seat.record.taskId, warning: true });
+      return pause(afterErrorMs, shutdown);
+    });
+    this.#busy.set(
+      name,
+      attended.finally(() => {
+        this.#busy.delete(name);
+        this.#wake();
+      }),
+    );
+  }
+
+  /** The seats that nobody else owns, and that no job of this controller is using. */
+  #idleSeats(): [string, Seat][] {
+    return readdirSync(this.#seats).flatMap((name): [string, Seat][] => {
+      const path = join(this.#seats, name);
+      if (name.startsWith('.')) rmSync(path, { recursive: true, force: true });
+      const seat = this.#busy.has(name) ? undefined : Seat.take(path);
+      return seat ? [[name, seat]] : [];
+    });
+  }
+
+  async #patrol(): Promise<void> {
+    const { settings, shutdown } = this.context;
+    while (!shutdown.aborted) {
+      let room = settings.concurrency;
+      const warmSince = ([, seat]: [string, Seat]): number => seat.record.warm?.since ?? 0;
+      for (const [name, seat] of this.#idleSeats().sort((a, b) => warmSince(b) - warmSince(a))) {
+        const { attempt, warm, finalizer } = seat.record;
+        const isWarm =
+          !attempt && !finalizer && warm && seat.runnerIsAlive && Date.now() - warm.since < settings.warmMs;
+        if (isWarm && room-- > 0) continue;
+        if (attempt?.fenced && seat.family()?.isGone() === false) continue;
+        this.#occupy(name, seat, () => this.#recover(seat));
+      }
+      await pause(patrolMs, shutdown);
+    }
+  }
+
+  async #recover(seat: Seat): Promise<void> {
+    const { attempt, taskId, finalizer } = seat.record;
+    if (finalizer) await endFinalizer(seat);
+    else if (attempt?.fenced) await clearFenced(this.context, seat, attempt);
+    else if (attempt && taskId !== undefined) await adopt(this.context, seat, taskId, attempt);
+    else if (!(await retire(this.context, seat))) throw new Error('An idle session could not be ended.');
+  }
+
+  /** Idle sessions are left running too, for the next controller to use. */
+  async #checkpointWarm(): Promise<boolean> {
+    const save = async ({ run, sessionId, job }: Warmth, taskId: string | undefined): Promise<boolean> => {
+      try {
+        const digest = sha256(JSON.stringify([sessionId, job]));
+        await this.context.ledger
+          .openReporter(run.id, run.generation)
+          .report('native.controller_checkpoint_saved', { digest });
+        return true;
+      } catch (error) {
+        this.context.tell({
+          event: 'checkpoint_refused',
+          message: messageOf(error),
+          taskId,
+          runId: run.id,
+          warning: true,
+        });
+        return false;
+      }
+    };
+    const seats = this.#idleSeats().map(([, seat]) => seat);
+    const saves = seats.flatMap(({ record: { warm, attempt, taskId }, runnerIsAlive }) =>
+      warm && !attempt && runnerIsAlive ? [save(warm, taskId)] : [],
+    );
+    return (await Promise.all(saves)).every(Boolean);
+  }
+}
