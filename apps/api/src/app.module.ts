@@ -4,7 +4,7 @@ import { CqrsModule } from '@nestjs/cqrs';
 import { Ledger, RunnerTokens } from '@runledger/ledger';
 import { Pool } from 'pg';
 import type { Logger } from 'pino';
-import { auditProviders } from './features/audit.js';
+import { auditProviders } from './features/audit/index.js';
 import { consoleProviders } from './features/console.js';
 import { historyProviders } from './features/history.js';
 import { importProviders } from './features/imports.js';

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { refuseUnfinishedRestore } from '@runledger/audit';
 import { type EventStoreOptions, type Log, LogUnavailableError, openLog, WrongLogError } from '@runledger/log';
 import { isUnavailable, SetupError } from '@runledger/postgres';
 import type pg from 'pg';
@@ -21,12 +22,29 @@ export async function openFolderLog(pool: pg.Pool, dataDir: string, eventStore?:
     );
   });
   try {
+    await refuseUnfinishedRestore(pool);
     await secretFile(file, () => `${log.id}\n`);
     return log;
   } catch (error) {
     await log.close();
     throw error;
   }
+}
+
+/** Opens the log of a bundle, in a store that has no other. */
+export async function openLogToRestore(
+  pool: pg.Pool,
+  dataDir: string,
+  eventStore: EventStoreOptions | undefined,
+  id: string,
+): Promise<Log> {
+  const file = join(dataDir, 'log.id');
+  const remedy = 'Restore with a new data folder, and a new database if you name one.';
+  if (existsSync(file) && (await readFile(file, 'utf8')).trim() !== id)
+    throw new SetupError(`${dataDir} belongs to another log than the bundle. ${remedy}`);
+  return openLog(pool, eventStore, { id }).catch((error: unknown) => {
+    throw error instanceof WrongLogError ? new SetupError(`${error.message} ${remedy}`) : explainConnection(error);
+  });
 }
 
 function explainConnection(error: unknown): unknown {

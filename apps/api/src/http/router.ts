@@ -1,4 +1,6 @@
 import type { IncomingMessage } from 'node:http';
+import { Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
@@ -118,6 +120,8 @@ export class Router implements OnModuleInit {
     if (answer instanceof Rejection) sendProblem(reply, answer.at({ line: lines?.[answer.particulars.index ?? -1] }));
     else if (route.stream) await this.stream(route, request, reply, answer as Events);
     else this.send(route, reply, answer);
+    // Fastify ends an answer whose handler returns before its stream has begun.
+    if (answer instanceof Readable) await finished(reply.raw).catch(() => undefined);
   }
 
   private send({ status = 200, text }: Route, reply: FastifyReply, answer: unknown): void {

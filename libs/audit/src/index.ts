@@ -1,0 +1,17 @@
+export { appendTo, backupStream } from './append.js';
+export { exportLog } from './bundle/export-log.js';
+export { exportTasks } from './bundle/export-tasks.js';
+export type { Opening, Secrets } from './bundle/lines.js';
+export type { Chunks } from './bundle/read-lines.js';
+export { Eraser } from './erase/eraser.js';
+export { select } from './erase/selection.js';
+export { auditBundle, type AuditEvent, type AuditReport } from './report/audit.js';
+export { copyRecords } from './restore/copy.js';
+export { holdOpenTasks, releaseTasks } from './restore/hold.js';
+export { readKeyFiles } from './restore/secrets.js';
+export { refuseUnfinishedRestore, whileRestoring } from './restore/unfinished.js';
+export { KeyFolder, newPrivateKey, sealKeyFile } from './seal/key-folder.js';
+export { Seals } from './seal/seals.js';
+export type { Trust } from './verify/checkpoints.js';
+export { extendsKept, parseTrust } from './verify/trust.js';
+export { readOpening, verifyBundle } from './verify/verifier.js';
