@@ -3,12 +3,23 @@ import type { ConnectionFlags } from './connection/connect.js';
 import { chooseFormat } from './terminal/output.js';
 import { oneLine } from './terminal/text.js';
 
+/** A usage error quotes the word at fault, which may be a database's URL. */
+const withoutPasswords = (text: string): string =>
+  text.replace(/:\/\/.*@/s, '://[REDACTED]@').replace(/password=[^'\n]*/gi, 'password=[REDACTED]');
+
 function described(name: string, summary: string, examples: string[]): Command {
   return new Command(name)
     .description(summary)
     .addHelpText('after', `\nExample:\n${examples.map((example) => `  runledger ${example}`).join('\n')}`)
     .configureOutput({
-      outputError: (text, write) => write(`${oneLine(text.trimEnd().replace(/\n\(Did/, ' (Did'))}\n`),
+      outputError: (text, write) =>
+        write(
+          `${oneLine(
+            withoutPasswords(text)
+              .trimEnd()
+              .replace(/\n\(Did/, ' (Did'),
+          )}\n`,
+        ),
     })
     .showHelpAfterError('Add --help for the options and an example.')
     .exitOverride();

@@ -1,8 +1,9 @@
 import { revisionsOf, verdicts, type Verdict } from '@runledger/domain';
 import { Rejection, type Answer, type Ledger } from '@runledger/ledger';
 import type { BodyOf, Explanation, Grounds } from '@runledger/protocol';
+import { compareRuns } from './comparison.js';
 import { firstDivergence } from './diff.js';
-import { readMoment, viewAt } from './moment.js';
+import { contextAt, readMoment, viewAt } from './moment.js';
 import { chooseRules, knownRules } from './policies.js';
 import { stepsOf } from './steps.js';
 import { readTimeline } from './timeline.js';
@@ -44,6 +45,7 @@ export async function explainTask(
     isCurrent: request.at === undefined && rules.id === ledger.rules.current.id,
     grounds,
     ...(await readTimeline(ledger, snapshot.stream, steps, rulesById, cited)),
+    comparison: task.mirror ? await compareRuns(rules, snapshot.task, steps, contextAt(ledger, tenant)) : [],
     divergence: hasOtherRules ? firstDivergence(steps, rules, rulesById) : null,
   };
 }

@@ -1,4 +1,13 @@
-import { bareContext, exists, view, type Context, type Entry, type Rules, type Time } from '@runledger/domain';
+import {
+  bareContext,
+  exists,
+  view,
+  type Context,
+  type Entry,
+  type Rules,
+  type TaskState,
+  type Time,
+} from '@runledger/domain';
 import {
   advance,
   ContextReader,
@@ -38,6 +47,14 @@ interface Cut {
 
 /** An imported record keeps the time at which it happened. */
 const timeOf = ({ header }: RecordOutline): Time => header.origin?.at ?? header.recordedAt;
+
+const cutAt = (now: Time): Cut => ({ now, takes: (record) => timeOf(record) <= now });
+
+/** Reads what stood around a task at some time. */
+export const contextAt =
+  (ledger: Ledger, tenant: string) =>
+  (task: TaskState, now: Time): Promise<Context> =>
+    new ContextReader(surroundings(ledger, cutAt(now))).read(tenant, task, bareContext(now, 0));
 
 export async function readMoment(
   ledger: Ledger,
@@ -85,7 +102,7 @@ async function locate(
   // Times are shown in whole seconds, and one that is pasted back must take in the record that it was shown for.
   const askedMs = Date.parse(at) + (at.includes('.') ? 0 : 999);
   const now = new Date(Math.min(askedMs, Date.parse(timeAfter(clock, head)))).toISOString();
-  const cut: Cut = { now, takes: (record) => timeOf(record) <= now };
+  const cut = cutAt(now);
   const last = await lastTaken(log, stream, head.revision, cut);
   return last
     ? { cut, revision: last.header.revision }

@@ -1,6 +1,6 @@
 import { isDecision, type Entry, type Observation } from '@runledger/domain';
 import { contentOf, promptIn, recordsAt, resultIn, textAt, type Ledger } from '@runledger/ledger';
-import type { Explanation, TimelineItem } from '@runledger/protocol';
+import { importFlagsSchema, type Explanation, type TimelineItem } from '@runledger/protocol';
 import { nameAuthors } from './authors.js';
 import type { RulesById } from './policies.js';
 import { runOf, sentenceOf } from './sentences.js';
@@ -19,8 +19,15 @@ const routineSignals = new Set<Observation['signal']>([
   'effect',
 ]);
 
-const isRoutine = (entry: Entry): boolean =>
-  entry.type === 'runner.event' ? routineSignals.has(entry.data.signal) : routineTypes.has(entry.type);
+/** What an import found wrong with a record. That a credential was masked is no fault. */
+const faultsOf = (entry: Entry): string[] =>
+  'flags' in entry.data ? importFlagsSchema.parse(entry.data.flags).filter((flag) => flag !== 'masked') : [];
+
+function isRoutine(entry: Entry): boolean {
+  if (faultsOf(entry).length > 0) return false;
+  if (entry.type === 'mirror.logged') return !entry.data.eventType.startsWith('native.');
+  return entry.type === 'runner.event' ? routineSignals.has(entry.data.signal) : routineTypes.has(entry.type);
+}
 
 /** The records worth a line: all but the routine ones, and whichever a decision or an answer rests on. */
 export async function readTimeline(
@@ -48,7 +55,7 @@ export async function readTimeline(
       type,
       author: named(author),
       runId: runOf(entry),
-      summary: sentenceOf(entry),
+      summary: [sentenceOf(entry), ...faultsOf(entry).map((flag) => `Flagged: ${flag}.`)].join(' '),
       text: texts.get(revision) ?? null,
       data,
       decision: groundsOf(entry, step, rulesById),
@@ -73,6 +80,11 @@ const textReaders: Partial<Record<Entry['type'] | Observation['signal'], TextRea
   'task.message_sent': (content) => textAt(content, 'body'),
   'task.request_answered': (content) => textAt(content, 'body'),
   'run.stop_attested': (content) => textAt(content, 'reason'),
+  'mirror.commented': (content) => textAt(content, 'body'),
+  'mirror.result_saved': (content) => textAt(resultIn(content), 'summary'),
+  'mirror.run_seen': (content) => textAt(content, 'error'),
+  'mirror.coordinator_seen': (content) => textAt(content, 'failure_detail', 'message'),
+  'mirror.card_seen': (content) => textAt(content, 'next_action'),
   request_opened: promptIn,
   result: (content) => textAt(resultIn(content), 'summary'),
 };

@@ -1,17 +1,25 @@
 import type { Divergence, Explanation } from '@runledger/protocol';
-import { moment, oneLine, quoted, table } from '../terminal/text.js';
+import { moment, oneLine, quoted, table, wrapped } from '../terminal/text.js';
+import { comparisonHeading } from './comparison.js';
 import type { Event, Story } from './story.js';
 import { bothAnswers, indented, placeOf, unknowable } from './words.js';
-
-const noteWidth = 88;
-const wrapping = new RegExp(`\\S.{0,${noteWidth - 1}}(?= |$)|\\S+`, 'g');
-const wrapped = (notes: readonly string[]): string[] => notes.flatMap((note) => oneLine(note).match(wrapping) ?? []);
 
 const divergenceHeading = (divergence: Divergence): string =>
   `Under these rules the history would first have differed at ${placeOf(divergence)}, through ${divergence.causes.join(' and ')}.`;
 
+function sideBySide(rows: Story['comparison']): string[] {
+  const spread = (cells: string[][]): string[][] =>
+    Array.from({ length: Math.max(...cells.map(({ length }) => length)) }, (_, line) =>
+      cells.map((cell) => cell[line] ?? ''),
+    );
+  return table([comparisonHeading.map((name) => name.toUpperCase()), ...rows.flatMap(spread)]);
+}
+
 /** The answers come last, where a terminal leaves them in sight. */
-export function forTerminal({ title, setting, answers, events }: Story, { divergence }: Explanation): string[] {
+export function forTerminal(
+  { title, setting, answers, events, comparison }: Story,
+  { divergence }: Explanation,
+): string[] {
   let day: string | undefined;
   const eventRows = ({ revision, at, who, what, text, notes }: Event): string[][] => {
     const [date, time = ''] = moment(at).split('T');
@@ -20,7 +28,7 @@ export function forTerminal({ title, setting, answers, events }: Story, { diverg
     return [...heading, [String(revision), time, who, what], ...details.map((line) => ['', '', '', line])];
   };
   const answerRows = answers.flatMap(({ name, answer, notes, command }) => [
-    [name, answer],
+    ...wrapped([answer]).map((line, index) => [index === 0 ? name : '', line]),
     ...indented([...wrapped(notes), ...(command ? [command] : [])]).map((line) => ['', line]),
   ]);
   return [
@@ -35,6 +43,7 @@ export function forTerminal({ title, setting, answers, events }: Story, { diverg
     title,
     setting,
     '',
+    ...(comparison.length > 0 ? [...sideBySide(comparison), ''] : []),
     ...table(answerRows),
     ...(divergence
       ? ['', divergenceHeading(divergence), ...indented(table(bothAnswers(divergence, 'Would be'))), unknowable]
@@ -51,7 +60,10 @@ const markdownTable = (heading: string[], rows: (string | string[])[][]): string
     (cells) => `| ${cells.map((cell) => [cell].flat().map(plain).join('<br>')).join(' | ')} |`,
   );
 
-export function asMarkdown({ title, setting, answers, events }: Story, { divergence }: Explanation): string[] {
+export function asMarkdown(
+  { title, setting, answers, events, comparison }: Story,
+  { divergence }: Explanation,
+): string[] {
   const answerRows = answers.map(({ name, answer, notes, command }) => [name, answer, command ?? notes]);
   const eventRows = events.map((event) => {
     if (typeof event === 'string') return ['', '', '', `(${event})`, ''];
@@ -65,6 +77,7 @@ export function asMarkdown({ title, setting, answers, events }: Story, { diverge
     '',
     ...markdownTable(['Question', 'Answer', 'Why'], answerRows),
     '',
+    ...(comparison.length > 0 ? [...markdownTable(comparisonHeading, comparison), ''] : []),
     '## Timeline',
     '',
     ...markdownTable(['Revision', 'Time', 'By', 'What', 'Why'], eventRows),

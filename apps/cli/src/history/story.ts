@@ -3,6 +3,7 @@ import { answerLines, answerNames } from '@runledger/protocol/standing.js';
 import type { NextStep } from '../present/next-step.js';
 import { because } from '../present/task.js';
 import { counted, moment } from '../terminal/text.js';
+import { comparisonRows } from './comparison.js';
 import { authorName, shortId } from './words.js';
 
 /** An explanation in words, before it is laid out for a terminal or as Markdown. */
@@ -10,6 +11,8 @@ export interface Story {
   title: string;
   setting: string;
   answers: { name: string; answer: string; notes: string[]; command?: string | null }[];
+  /** For a mirror: each run, what Paperclip did, and what these rules say. */
+  comparison: string[][][];
   /** A string stands for records that are left out. */
   events: (Event | string)[];
 }
@@ -22,6 +25,9 @@ export interface Event {
   text: string | null;
   notes: string[];
 }
+
+/** The comparison gives each run's id in full, so the timeline needs only its start. */
+const uuid = /\b([\da-f]{8})(?:-[\da-f]{4}){3}-[\da-f]{12}\b/g;
 
 function notesOn({ reason, evidence, passed }: Grounds, lead = ''): string[] {
   const rests =
@@ -39,11 +45,14 @@ export function tell(explanation: Explanation, next: NextStep): Story {
   });
   // Most sources are runs that succeeded, which nobody expects to be skipped.
   const kept = task.runs.find(({ id }) => id === task.resume.runId)?.failure ? grounds.kept : null;
+  const mirrored = task.mirror
+    ? ` Mirrored from Paperclip, where it was ${task.mirror.status} at ${moment(task.mirror.asOf)}.`
+    : '';
   const mayStart = grounds.start.reason === 'gates_open';
 
   return {
     title: `${task.id}: ${task.title ?? '(erased)'}`,
-    setting: `At revision ${task.revision}, ${moment(at)}, under rules ${shortId(task.rules)}${isCurrent ? ', which are in force' : ''}.`,
+    setting: `At revision ${task.revision}, ${moment(at)}, under rules ${shortId(task.rules)}${isCurrent ? ', which are in force' : ''}.${mirrored}`,
     answers: [
       answer('status', notesOn({ reason: task.statusReason, evidence: [task.statusVersion], passed: [] })),
       answer('state', notesOn({ ...grounds.presentation, reason: task.presentation.reason, passed: [] })),
@@ -52,6 +61,7 @@ export function tell(explanation: Explanation, next: NextStep): Story {
       { name: 'Another run', answer: mayStart ? 'may start' : 'may not start', notes: notesOn(grounds.start) },
       { name: answerNames.next, answer: next.sentence, notes: [], command: isCurrent ? next.command : null },
     ],
+    comparison: comparisonRows(explanation),
     events: eventsOf(explanation),
   };
 }
@@ -62,7 +72,7 @@ function eventsOf({ timeline, omitted, task }: Explanation): Story['events'] {
   const firstListed = new Map<string, number>();
   const events = timeline.flatMap((item, index) => [
     ...between(timeline[index - 1]?.revision ?? 0, item.revision),
-    eventOf(item, timeline[index - 1], task.rules, firstListed),
+    eventOf(item, timeline[index - 1], task, firstListed),
   ]);
   const cut = omitted > 0 ? [`${counted(omitted, 'older item')} left out; an earlier --at shows them`] : [];
   return [...cut, ...events, ...between(timeline.at(-1)?.revision ?? 0, task.revision + 1)];
@@ -72,11 +82,13 @@ function eventsOf({ timeline, omitted, task }: Explanation): Story['events'] {
 function eventOf(
   item: TimelineItem,
   previous: TimelineItem | undefined,
-  rules: string,
+  { rules, mirror }: Explanation['task'],
   firstListed: Map<string, number>,
 ): Event {
   const { revision, at, author, summary, text, decision } = item;
-  const event = { revision, at, who: authorName(author), what: summary, text };
+  // A mirror's records are written by whoever ran the import, and tell what its system did.
+  const who = authorName(mirror ? { ...author, name: mirror.system } : author);
+  const event = { revision, at, who, what: mirror ? summary.replace(uuid, '$1') : summary, text };
   if (!decision) return { ...event, notes: [] };
   // One verdict often leaves several records, and the view explains an announcement.
   const repeats = JSON.stringify(previous?.decision) === JSON.stringify(decision);

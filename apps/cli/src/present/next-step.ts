@@ -1,8 +1,12 @@
 import type { Next, TaskSummary } from '@runledger/client';
+import { wayOut } from '@runledger/protocol/way-out.js';
 import type { Connection } from '../connection/connect.js';
 import { moment } from '../terminal/text.js';
 
-export type Standing = Pick<TaskSummary, 'id' | 'next' | 'blockedBy' | 'presentation' | 'lastRun'>;
+export type Standing = Pick<
+  TaskSummary,
+  'id' | 'next' | 'blockedBy' | 'presentation' | 'lastRun' | 'mirror' | 'retry' | 'resume'
+>;
 
 export interface NextStep {
   sentence: string;
@@ -29,6 +33,7 @@ const sentences: Record<Next['action'], string> = {
 
 export async function nextStep(connection: Connection, task: Standing): Promise<NextStep> {
   const { next } = task;
+  if (task.mirror) return { sentence: wayOut(task), command: null };
   if (!next) return { sentence: 'Nothing. The task is closed.', command: null };
   const other = next.taskId === undefined ? '' : ` (task ${next.taskId})`;
   const due = next.dueAt === undefined ? '' : `, due at ${moment(next.dueAt)}`;

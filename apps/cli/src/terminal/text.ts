@@ -47,3 +47,8 @@ export function table(rows: readonly (readonly string[])[], numeric: readonly nu
     numeric.includes(column) ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[column] ?? 0);
   return cells.map((row) => row.map(pad).join('  ').trimEnd());
 }
+
+const noteWidth = 88;
+const wrapping = new RegExp(`\\S.{0,${noteWidth - 1}}(?= |$)|\\S+`, 'g');
+export const wrapped = (notes: readonly string[]): string[] =>
+  notes.flatMap((note) => oneLine(note).match(wrapping) ?? []);

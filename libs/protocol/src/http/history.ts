@@ -71,6 +71,24 @@ const timelineItemSchema = z
   .meta({ id: 'TimelineItem' });
 export type TimelineItem = z.infer<typeof timelineItemSchema>;
 
+const comparisonSchema = z.object({
+  runId: z.string(),
+  mirrored: z
+    .object({
+      state: z.string(),
+      failure: z.string().nullable(),
+      phase: z.string().nullable().describe("Its coordinator's."),
+      phaseCode: z.string().nullable(),
+      decision: z.object({ status: z.string(), reason: z.string() }).nullable(),
+    })
+    .describe('What the mirrored system did, in its own terms.'),
+  opinion: groundsSchema
+    .extend({ status: z.string(), differs: z.boolean() })
+    .nullable()
+    .describe('The status that these rules give for it. Null when too little is known.'),
+});
+export type Comparison = z.infer<typeof comparisonSchema>;
+
 const explanationSchema = z.object({
   task: taskViewSchema,
   at: time.describe('The moment that the answers are for.'),
@@ -84,6 +102,7 @@ const explanationSchema = z.object({
   }),
   timeline: z.array(timelineItemSchema).describe('A gap in the revisions is output, tool calls and other routine.'),
   omitted: count.describe('Older items that were left out. An earlier "at" shows them.'),
+  comparison: z.array(comparisonSchema).describe("A mirror's 20 newest runs. Empty for any other task."),
   divergence: divergenceSchema.nullable().describe('Looked for only when other rules were named.'),
 });
 export type Explanation = z.infer<typeof explanationSchema>;

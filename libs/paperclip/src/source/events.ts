@@ -1,0 +1,126 @@
+import { limits, type ImportFlag } from '@runledger/protocol';
+import { excerpt, type Draft } from '../translate/draft.js';
+import type { Source } from './source.js';
+import type { Row } from './tables.js';
+
+type EventRow = Omit<Row<'events'>, 'run_id' | 'payload'> & { payload: string | null };
+
+const pageRows = 1000;
+const pageBytes = 4 * 1024 * 1024;
+
+/** Older schemas repeat a `seq` within a run, so a place is a `seq` and an id. */
+const refOf = ({ id, seq }: EventRow): string => `heartbeat_run_events/${id}#${seq}`;
+
+function placeOf(ref: string | undefined): [seq: number, id: number] {
+  const [, id, seq] = /\/(\d+)#(-?\d+)$/.exec(ref ?? '') ?? [];
+  return [Number(seq ?? -(2 ** 31)), Number(id ?? 0)];
+}
+
+/** A page ends at `pageBytes`, and no payload is fetched beyond what shows that it is too large. */
+function pageStatement(source: Source): string {
+  const optional = ['stream', 'level', 'source_instance_id', 'source_event_id', 'source_seq', 'source_payload_sha256'];
+  const cut = (name: string): string => `left(${source.column('events', name)}::text, ${limits.eventBytes + 1})`;
+  return `SELECT * FROM (
+      SELECT *, sum(coalesce(octet_length(payload), 0) + coalesce(octet_length(message), 0))
+        OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS before
+      FROM (
+        SELECT id, seq, event_type, created_at, ${cut('payload')} AS payload, ${cut('message')} AS message,
+          ${optional.map((name) => `${source.column('events', name)} AS ${name}`).join(', ')}
+        FROM heartbeat_run_events WHERE run_id = $1 AND seq >= $2 AND (seq > $2 OR id > $3) ORDER BY seq, id LIMIT $4
+      ) page
+    ) weighed WHERE before IS NULL OR before < ${pageBytes} ORDER BY seq, id`;
+}
+
+/** One run's events in order, from after the last that the log holds, a page at a time. */
+export class EventReader {
+  /** How many have been taken. */
+  taken = 0;
+  private page: Draft[] = [];
+  private limit = pageRows;
+  private place: [seq: number, id: number];
+  /** The highest number that each source has reached. */
+  private readonly reached = new Map<string, number>();
+
+  constructor(
+    private readonly source: Source,
+    readonly run: string,
+    private readonly after: string | undefined,
+    private unread: number,
+  ) {
+    this.place = placeOf(after);
+  }
+
+  /** Undefined when the page is used up. */
+  get next(): Draft | undefined {
+    return this.page.at(-1);
+  }
+
+  /** False when that was the last of the page. */
+  take(): boolean {
+    this.page.pop();
+    this.taken++;
+    return this.page.length > 0;
+  }
+
+  /** False when the run has no more events. */
+  async turnPage(): Promise<boolean> {
+    if (this.unread <= 0) return false;
+    if (this.taken === 0 && this.after !== undefined) await this.recallSources();
+    const values = [this.run, ...this.place, this.limit];
+    const rows = await this.source.query<EventRow>({ name: 'events', text: pageStatement(this.source), values });
+    const last = rows.at(-1);
+    if (!last) return false;
+    this.place = [last.seq, last.id];
+    this.unread -= rows.length;
+    // Rows past the page's bytes are read for nothing, so large ones are asked for in smaller numbers.
+    this.limit = Math.min(pageRows, 2 * rows.length);
+    this.page = rows.map((row) => this.draft(row)).reverse();
+    return true;
+  }
+
+  private async recallSources(): Promise<void> {
+    if (!this.source.has('events', 'source_instance_id') || !this.source.has('events', 'source_seq')) return;
+    const text = `SELECT source_instance_id AS source, max(source_seq) FROM heartbeat_run_events
+      WHERE run_id = $1 AND (seq, id) <= ($2, $3) AND source_seq IS NOT NULL GROUP BY 1`;
+    const values = [this.run, ...this.place];
+    for (const { source, max } of await this.source.query<{ source: string; max: number }>({ text, values }))
+      this.reached.set(source, max);
+  }
+
+  private draft(row: EventRow): Draft {
+    const { payload, message } = row;
+    const bytes = Buffer.byteLength(payload ?? '') + Buffer.byteLength(message ?? '');
+    const isTooLarge = bytes > limits.eventBytes;
+    const flags = [...this.sequenceFlags(row), ...(isTooLarge ? (['too_large'] as const) : [])];
+    const speaksForItself = !isTooLarge && payload?.startsWith('{"prpEvent"') === true;
+    return {
+      type: 'event',
+      run: this.run,
+      ref: refOf(row),
+      at: row.created_at,
+      eventType: row.event_type,
+      payload: isTooLarge && payload !== null ? excerpt(payload) : payload,
+      digest: row.source_payload_sha256,
+      flags: flags.length > 0 ? flags : undefined,
+      columns: speaksForItself ? undefined : columnsOf(row, isTooLarge),
+    };
+  }
+
+  /** A source counts from 1, unless it is a warm session, which opens with `run.attached` and carries its numbers on. */
+  private sequenceFlags({ source_instance_id: source, source_seq: seq, event_type: type }: EventRow): ImportFlag[] {
+    if (source === null || seq === null) return [];
+    const reached = this.reached.get(source) ?? (type === 'run.attached' ? seq - 1 : 0);
+    this.reached.set(source, Math.max(seq, reached));
+    if (seq === reached + 1) return [];
+    return [seq > reached ? 'gap' : 'out_of_order'];
+  }
+}
+
+const columnsOf = (row: EventRow, isTooLarge: boolean): Record<string, string | null> => ({
+  stream: row.stream,
+  level: row.level,
+  message: isTooLarge && row.message !== null ? excerpt(row.message) : row.message,
+  sourceInstanceId: row.source_instance_id,
+  sourceEventId: row.source_event_id,
+  sourceSeq: row.source_seq === null ? null : String(row.source_seq),
+});
