@@ -4,6 +4,7 @@ import { routes } from '@runledger/protocol';
 import { collect } from '../../libs/client/src/testing/mock-server.js';
 import { erasure, write } from '../../libs/log/src/testing/records.js';
 import { type Setting, sharedServer, working } from '../cli/testing/ledger.js';
+import { withLog } from '../support/log.js';
 
 let setting: Setting;
 beforeAll(async () => void (setting = await sharedServer()));

@@ -1,8 +1,9 @@
 import { expect, it } from '@jest/globals';
 import { Runledger } from '@runledger/client';
-import pg from 'pg';
 import { until } from '../../libs/client/src/testing/mock-server.js';
+import { wholeLog } from '../../libs/log/src/testing/records.js';
 import { sharedServer, working } from '../cli/testing/ledger.js';
+import { withLog } from '../support/log.js';
 import { startServer } from '../support/server.js';
 import { receiver, statuses } from './testing/receiver.js';
 
@@ -51,10 +52,7 @@ it('announces a failed run, repeats no work or message, and keeps its secrets ou
   const [{ id }] = (await ledger.listWebhooks()).items;
   expect(listed).toContain(`${hook.url}/in`);
   expect(await me.text('webhook', 'remove', id)).toBe(`Removed webhook ${id}.\n`);
-  const client = new pg.Client({ connectionString: server.databaseUrl ?? '' });
-  await client.connect();
-  const records = JSON.stringify((await client.query('SELECT header, data, content FROM runledger.records')).rows);
-  await client.end();
+  const records = JSON.stringify(await withLog(server, (log) => log.readAll(wholeLog)));
   expect(records).toMatch(/webhook\.added.*webhook\.removed/);
   for (const hidden of [secret.slice(6), 'hush']) expect(records + listed + server.logs()).not.toContain(hidden);
 });
