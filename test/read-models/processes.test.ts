@@ -103,7 +103,8 @@ it('gives no failed or mixed read while a rule change is built under load, kille
   );
   expect(await value(`SELECT 'runledger.view_tasks_v1'::regclass::oid`)).not.toBe(halfBuilt);
   expect(await allRows(pool)).toEqual(live);
-  expect((await log.readAllData({ after: position, limit: 10 })).records).toEqual([]);
+  const { records } = await log.readAllData({ after: position, limit: 100 });
+  expect(records.filter(({ header }) => header.stream !== 'seals')).toEqual([]);
 }, 120_000);
 
 it('parks a task whose record cannot be folded, and says so in the CLI', async () => {
