@@ -17,6 +17,7 @@ export interface Access {
 const admins: Role[] = ['admin'];
 const operators: Role[] = ['admin', 'operator'];
 const controllers: Role[] = ['admin', 'controller'];
+const auditors: Role[] = ['admin', 'auditor'];
 const readers: Role[] = ['admin', 'operator', 'controller', 'auditor'];
 
 const about = (body?: (run: Run) => unknown) => (run: Run) => ({ params: run.params, body: body?.(run) });
@@ -87,6 +88,18 @@ export const access: Record<RouteName, Access> = {
     allowed: admins,
     request: async (_, admin) => ({ params: { webhook: (await admin.ok('createWebhook', { body: webhook })).id } }),
   },
+
+  getSeal: { allowed: readers },
+  seal: { allowed: readers },
+  rotateKey: { allowed: admins },
+  exportTenant: { allowed: auditors, request: (run) => ({ query: { task: run.task } }) },
+  exportLog: { allowed: admins },
+  verifyTenant: { allowed: auditors, request: () => ({ body: {} }) },
+  verifyLog: { allowed: admins, request: () => ({ body: {} }) },
+  backup: { allowed: admins },
+  erase: { allowed: admins, request: (run) => ({ body: { task: run.task, reason: 'Asked for', dryRun: false } }) },
+  releaseTask: { allowed: operators, request: about() },
+  releaseAll: { allowed: operators },
 
   getRules: { allowed: readers },
   listRules: { allowed: readers },
