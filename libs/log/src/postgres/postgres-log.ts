@@ -11,6 +11,7 @@ import { appendFunction } from './append-function.js';
 import { appendOnly } from './append-only.js';
 import { GroupCommit } from './group-commit.js';
 import { GroupLoad } from './group-load.js';
+import { GroupRead } from './group-read.js';
 import { query, queryValue, statement } from './query.js';
 import { readFunctions } from './read-functions.js';
 import { recordsTable } from './records-table.js';
@@ -50,6 +51,7 @@ export class PostgresLog implements Log {
   private readonly writer: pg.Pool;
   private readonly commits: GroupCommit;
   private readonly loads: GroupLoad;
+  private readonly reads: GroupRead;
   private readonly waiters = new Waiters(() => this.lastPosition());
   private closing: Promise<void> | undefined;
 
@@ -70,6 +72,7 @@ export class PostgresLog implements Log {
     this.writer = createPool({ ...options, ...single }, (error) => pool.emit('error', error));
     this.commits = new GroupCommit(this.writer);
     this.loads = new GroupLoad(pool);
+    this.reads = new GroupRead(pool);
   }
 
   async append(stream: string, expectedRevision: number, records: readonly ChainedRecord[]): Promise<AppendResult> {
@@ -99,6 +102,8 @@ export class PostgresLog implements Log {
 
   async readRevisions(stream: string, revisions: readonly number[]): Promise<StoredRecord[]> {
     const ascending = [...new Set(revisions)].sort((a, b) => a - b);
+    const [first = 0] = ascending;
+    if (ascending.length === 1 && first > 0) return this.reads.read(stream, first);
     return (await query<StoredRow>(this.pool, statements.revisions, [stream, ascending])).map(toStored);
   }
 
