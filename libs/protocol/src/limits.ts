@@ -3,6 +3,10 @@ export const limits = {
   eventBytes: 1024 * 1024,
   requestBytes: 8 * 1024 * 1024,
   requestEvents: 1000,
+  /** Objects and arrays in a request or a page. Parsed, each takes twenty times the room of its brackets. */
+  containers: 1024 * 1024,
+  /** What a client should send at once: so few bytes cannot hold too many containers. */
+  batchBytes: 2 * 1024 * 1024,
   /** In a body other than a batch of events or facts. */
   bodyValues: 20_000,
   policyLength: 64 * 1024,

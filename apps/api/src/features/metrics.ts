@@ -1,6 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyAdapter } from '@nestjs/platform-fastify';
+import { Seals } from '@runledger/audit';
 import { Rejection } from '@runledger/ledger';
 import { ReadModels, stuckTotals } from '@runledger/projections';
 import { routes } from '@runledger/protocol';
@@ -9,6 +10,9 @@ import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom
 import { Admission, memoryBudgetBytes } from '../http/admission.js';
 import { Backlog } from '../http/backlog.js';
 import { Handles, type Reply } from '../http/call.js';
+
+/** A runner chooses its failure codes, and must not be able to make series without end. */
+const maxCauses = 50;
 
 const appendPaths: ReadonlySet<string> = new Set([routes.appendEvents.path, routes.reportFacts.path]);
 
@@ -76,6 +80,7 @@ class Metrics {
   constructor(
     private readonly process: ProcessMetrics,
     private readonly views: ReadModels,
+    private readonly seals: Seals,
   ) {}
 
   async execute(): Reply<'metrics'> {
@@ -84,7 +89,11 @@ class Metrics {
 
   /** These are the same from every process. They are read for each scrape, so a cause that is gone leaves no series. */
   private async ofLog(): Promise<Registry> {
-    const [{ items }, stuck] = await Promise.all([this.views.status(), stuckTotals(this.views)]);
+    const [{ items }, stuck, sealing] = await Promise.all([
+      this.views.status(),
+      stuckTotals(this.views),
+      this.seals.status(),
+    ]);
     const registry = new Registry();
     const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
       new Gauge({ name: `runledger_${name}`, help, labelNames, registers: [registry] });
@@ -96,7 +105,15 @@ class Metrics {
       parked.set({ projection }, parkedCount);
     }
     const stuckTasks = gauge('stuck_tasks', 'Stuck tasks of all tenants, by cause.', 'reason');
-    for (const { reason, tasks } of stuck instanceof Rejection ? [] : stuck) stuckTasks.set({ reason }, tasks);
+    const causes = stuck instanceof Rejection ? [] : stuck.toSorted((a, b) => b.tasks - a.tasks);
+    causes.forEach(({ reason, tasks }, rank) => stuckTasks.inc({ reason: rank < maxCauses ? reason : 'other' }, tasks));
+
+    const { latest, unsealedSince, halted, refused } = sealing;
+    const unsealedMs = unsealedSince === null ? 0 : Math.max(0, Date.now() - Date.parse(unsealedSince));
+    if (latest) gauge('last_seal_age_seconds', 'It grows while the log is idle, too.').set(latest.ageMs / 1000);
+    gauge('unsealed_age_seconds', 'The age of the oldest record that waits for a seal.').set(unsealedMs / 1000);
+    gauge('sealing_halted', '1 if sealing has stopped.').set(halted === null ? 0 : 1);
+    gauge('seal_refused_streams', 'Streams that no longer extend their sealed head.').set(refused);
     return registry;
   }
 }

@@ -6,7 +6,10 @@ const keepAliveMs = 15_000;
 
 export type Events = Tail<{ position: string }>;
 
-/** Sends pages as server-sent events. It asks for a page only once the last has drained, and ends when `mayGoOn` fails. */
+/**
+ * Sends pages as server-sent events. It asks for a page only once the last has drained, and ends when `mayGoOn` fails
+ * or there is no room for a page. The client then resumes.
+ */
 export async function sendEvents(
   response: ServerResponse,
   { after, pages }: Events,
@@ -27,7 +30,9 @@ export async function sendEvents(
   try {
     for await (const page of pages) {
       if (!(await mayGoOn()) || signal.aborted) break;
-      if (page.length > 0 && !response.write(format(page))) await backlog.sent(response);
+      const room = write(response, page, backlog);
+      if (room === 'none') break;
+      if (room === 'once drained') await backlog.sent(response);
     }
   } finally {
     clearInterval(keepAlive);
@@ -35,5 +40,12 @@ export async function sendEvents(
   }
 }
 
-const format = (page: { position: string }[]): string =>
-  page.map((event) => `id: ${event.position}\ndata: ${JSON.stringify(event)}\n\n`).join('');
+function write(
+  response: ServerResponse,
+  page: { position: string }[],
+  backlog: Backlog,
+): 'more' | 'once drained' | 'none' {
+  const text = page.map((event) => `id: ${event.position}\ndata: ${JSON.stringify(event)}\n\n`).join('');
+  if (!backlog.hasRoom(text.length)) return 'none';
+  return text === '' || response.write(text) ? 'more' : 'once drained';
+}

@@ -69,7 +69,10 @@ export class Router implements OnModuleInit {
       exposeHeadRoute: route.stream !== true,
       // Before the body is read, so that a caller with no right to send one costs nothing.
       onRequest: async (request, reply) => {
-        const caller = await this.authorize(request, route);
+        // While the log is slow to say which tokens are good, the requests that wait for it are load too.
+        const share = this.admission.share();
+        const isAdmitted = route.unmetered ?? share.grow(requestOverheadBytes);
+        const caller = isAdmitted ? await this.authorize(request, route).finally(() => share.release()) : overloaded;
         if (caller instanceof Rejection) sendProblem(reply, caller);
         else request.setDecorator('caller', caller);
       },
@@ -85,8 +88,8 @@ export class Router implements OnModuleInit {
     });
   }
 
-  private authorize(request: FastifyRequest, { roles }: Route): Promise<Answer<Caller>> | null {
-    return roles === 'public' ? null : this.authenticator.authorize(request.headers, roles);
+  private authorize(request: FastifyRequest, { roles }: Route): Promise<Answer<Caller | null>> {
+    return roles === 'public' ? Promise.resolve(null) : this.authenticator.authorize(request.headers, roles);
   }
 
   private async handle(
@@ -124,9 +127,17 @@ export class Router implements OnModuleInit {
     if (answer instanceof Readable) await finished(reply.raw).catch(() => undefined);
   }
 
-  private send({ status = 200, text }: Route, reply: FastifyReply, answer: unknown): void {
-    if (text !== undefined) reply.type(text);
-    reply.code(status).send(answer);
+  private send(route: Route, reply: FastifyReply, answer: unknown): void {
+    const body = route.text === undefined ? JSON.stringify(answer) : answer;
+    const mayBeRefused = isQuery(route) && !route.unmetered && typeof body === 'string';
+    if (mayBeRefused && !this.backlog.hasRoom(body.length)) {
+      sendProblem(reply, overloaded);
+      return;
+    }
+    reply
+      .code(route.status ?? 200)
+      .type(route.text ?? 'application/json; charset=utf-8')
+      .send(body);
     if (reply.raw.writableLength > reply.raw.writableHighWaterMark) void this.backlog.sent(reply.raw);
   }
 

@@ -13,6 +13,12 @@ const tooManyValues = new Rejection(
   `This body may hold at most ${limits.bodyValues} values.`,
 );
 
+const tooManyContainers = new Rejection(
+  413,
+  'request_too_large',
+  `A request may hold at most ${limits.containers} objects and arrays. Split it.`,
+);
+
 /**
  * Weighs a body without parsing it, and refuses one that is past a limit: parsing 8 MiB of brackets would take hundreds
  * of megabytes. The size of a batch's item is taken without white space, and with each escape as one byte.
@@ -37,7 +43,7 @@ export function survey(body: Buffer, isBatch: boolean): Answer<number> {
     } else if (byte === quote) {
       inString = true;
     } else if (byte === openBrace || byte === openBracket) {
-      containers++;
+      if (++containers > limits.containers) return tooManyContainers;
       if (++depth > limits.jsonDepth + itemDepth) refusal = jsonTooDeep;
       if (depth === itemDepth) continue;
     } else if (byte === closeBrace || byte === closeBracket) {

@@ -51,7 +51,7 @@ export async function planRuns(
     plan.sessionId ??= event.normalizedSessionId;
     plan.otherBinding ??= otherBinding(plan, event, entry.place);
     // One bound on all runs together also keeps each request within its own.
-    if (gatheredBytes + bytes + '[]'.length > limits.requestBytes) spillAll();
+    if (gatheredBytes + bytes + '[]'.length > limits.batchBytes) spillAll();
     const gathered = gathering.get(plan) ?? { texts: [], places: [] };
     gathering.set(plan, gathered);
     gathered.texts.push(json);

@@ -90,7 +90,7 @@ export class Outbox {
     let bytes = '['.length;
     for (const event of this.#events) {
       bytes += event.bytes + ','.length;
-      if (batch.length === limits.requestEvents || bytes > limits.requestBytes) break;
+      if (batch.length === limits.requestEvents || bytes > limits.batchBytes) break;
       batch.push(event);
     }
     return batch;

@@ -33,7 +33,23 @@ export async function listRunEvents(
     limit: limit + limits.pageItems,
     maxBytes: limits.pageBytes,
   });
-  return records.flatMap((record) => (record.header.run?.id === runId ? [toRunEvent(record, record.header.run)] : []));
+  const page: RunEvent[] = [];
+  let containers = 0;
+  for (const record of records) {
+    if (record.header.run?.id !== runId) continue;
+    containers += countBrackets(record.content?.text ?? '');
+    if (containers > limits.containers && page.length > 0) break;
+    page.push(toRunEvent(record, record.header.run));
+  }
+  return page;
+}
+
+/** At least as many as the objects and arrays that parsing would make. */
+function countBrackets(json: string): number {
+  let count = 0;
+  for (const bracket of '[{')
+    for (let at = json.indexOf(bracket); at !== -1; at = json.indexOf(bracket, at + 1)) count++;
+  return count;
 }
 
 /** A fact's or decision's own fields, without the ledger's bookkeeping. */
