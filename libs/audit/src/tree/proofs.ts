@@ -42,8 +42,8 @@ export function isIncluded(leaf: string, index: number, { size, root }: TreeHead
 }
 
 export function isConsistent(old: TreeHead, grown: TreeHead, path: readonly string[]): boolean {
-  if (old.size === grown.size) return path.length === 0 && old.root === grown.root;
   if (old.size === 0 || old.size > grown.size || !Number.isSafeInteger(grown.size)) return false;
+  if (old.size === grown.size) return path.length === 0 && old.root === grown.root;
   const nodes = consistencyNodes(old.size, grown.size);
   if (path.length !== nodes.length || ![old.root, ...path].every(isHash)) return false;
 
