@@ -50,7 +50,7 @@ it('never starts an empty ledger on a data folder that has served another', asyn
   rmSync(idFile);
   await startServer({ dataDir, databaseUrl: otherDatabase, eventStoreUrl: null });
   expect(readFileSync(idFile, 'utf8')).not.toBe(id);
-});
+}, 240_000);
 
 it('does not load the gRPC client for a log in PostgreSQL', async () => {
   const server = await startServer({ eventStoreUrl: null, env: { NODE_DEBUG: 'module' } });

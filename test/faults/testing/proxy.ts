@@ -6,7 +6,7 @@ import { afterTest } from '../../postgres/testing/processes.js';
 export type Cut = 'half of the request' | 'the answer' | 'silence';
 
 /** With the log in EventStoreDB, what PostgreSQL commits is the content. */
-const commit = /runledger\.log\.(append|putContents?)/;
+const commit = /runledger\.log\.(append|parts\.insert)/;
 
 /** Stands between the api and PostgreSQL's socket, on a free port of loopback. */
 export async function startProxy(socketPath: string) {

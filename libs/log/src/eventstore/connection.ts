@@ -22,7 +22,7 @@ import { DamagedStreamError } from './damage.js';
 import type { Target } from './target.js';
 
 export interface Timing {
-  /** The longest wait for one call. The server gives up on a write after 2 s. */
+  /** The longest wait for an answer, or for a read's next event. The server gives up on a write after 2 s. */
   callMs: number;
   /** For how long a failed call is sent again, which should outlast an election. */
   retryMs: number;
@@ -86,18 +86,19 @@ export class Calls {
       read.on('error', reject).on('end', () => resolve(undefined));
       read.on('data', ({ event }) => event && events.push(event));
     });
-    // A cancelled read ends as if it were whole, so none is cancelled until it has been given up.
-    await this.inTime(ended, () => void read.cancel().catch(() => undefined));
+    await this.inTime(ended, read);
     return events;
   }
 
   /** The client's own deadline covers neither reads, BatchAppend nor the search for a node. */
-  private inTime<Result>(call: Promise<Result>, giveUp?: () => void): Promise<Result> {
+  private inTime<Result>(call: Promise<Result>, read?: StreamingRead<ResolvedEvent>): Promise<Result> {
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => {
         reject(new NoAnswerError(`No answer in ${this.callMs} ms`));
-        giveUp?.();
+        // A cancelled read ends as if it were whole, so it is cancelled only now that it has been given up.
+        read?.cancel().catch(() => undefined);
       }, this.callMs);
+      read?.on('data', () => timer.refresh());
       void call.then(resolve, reject).finally(() => clearTimeout(timer));
     });
   }
