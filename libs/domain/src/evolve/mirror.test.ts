@@ -1,40 +1,22 @@
 import { describe, expect, it } from '@jest/globals';
-import type { MirrorRunData, MirrorTaskData } from '@runledger/protocol';
-import { evolve, pendingWork, secondOpinion, verdicts, wakeAt, type Entry } from '../index.js';
+import { pendingWork, secondOpinion, verdicts, wakeAt } from '../index.js';
 import * as native from '../testing/index.js';
 import { given, policy, seconds, wait, type Step } from '../testing/index.js';
-
-const imported =
-  (type: Entry['type'], data: object, runId?: string): Step =>
-  (scene) => {
-    const place = { revision: scene.log.length + 1, at: scene.now, ...(runId && { runId, attempt: 1 }) };
-    const entry = { ...place, type, author: native.operator, data } as Entry;
-    scene.log.push(entry);
-    scene.task = evolve(scene.task, entry);
-  };
-
-const standing = { status: 'in_progress', sourceStatus: 'in_progress', assignee: 'coder', blockedBy: [], parent: null };
-const mirror = imported('mirror.created', { ...standing, system: 'paperclip', group: 'company' });
-const taskSeen = (more: Partial<MirrorTaskData['mirror.task_seen']>) =>
-  imported('mirror.task_seen', { ...standing, rest: null, ...more });
-const blocked = taskSeen({ status: 'blocked', sourceStatus: 'blocked' });
-
-const created = (id: string, criteria: string[] | null = []) =>
-  imported('mirror.run_created', { agent: 'coder', mode: 'native', criteria }, id);
-type Seen = Partial<MirrorRunData['mirror.run_seen']>;
-const row = { agent: 'coder', mode: 'native', state: 'succeeded', dueAt: null, attempts: 1, failure: null };
-const nothing = { process: null, providerWorkStarted: null, checkpoint: null, toolContract: null, billed: null };
-const seen = (id: string, more: Seen = {}) => imported('mirror.run_seen', { ...row, ...nothing, ...more }, id);
-const coordinator = (id: string, more: Partial<MirrorRunData['mirror.coordinator_seen']> = {}) =>
-  imported('mirror.coordinator_seen', { released: true, finalization: null, failures: 0, dueAt: null, ...more }, id);
-const logged = (id: string, shows: string) => imported('mirror.logged', { eventType: 'any', shows }, id);
-const counts = { failedChecks: 0, blockingWork: 0, attentionRequests: 0, humanAttentionRequests: 0 };
-const claim = { disposition: 'done', objectiveSatisfied: true, satisfiedCriteria: ['objective'], ...counts };
-const saved = (id: string) => imported('mirror.result_saved', { claim }, id);
-
-const failed: Seen = { state: 'failed', failure: { code: 'crashed', originalCode: 'crashed' } };
-const unstarted: Seen = { ...failed, providerWorkStarted: false, checkpoint: { ...native.session, cursor: null } };
-const owner: Step = [mirror, created('r1'), seen('r1', { checkpoint: { ...native.session, cursor: '7' } })];
+import {
+  blocked,
+  claim,
+  coordinator,
+  created,
+  failed,
+  imported,
+  logged,
+  mirror,
+  owner,
+  saved,
+  seen,
+  taskSeen,
+  unstarted,
+} from '../testing/mirror.js';
 
 describe('a mirror', () => {
   it.each<[string, Step]>([
