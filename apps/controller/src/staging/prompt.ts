@@ -27,10 +27,9 @@ const speakers = { message: 'Message', question: 'Your question', answer: 'Answe
 /** Only what the session does not have: everything for a fresh one, and the news for one that is resumed. */
 export function promptFor({ start, reason, resumed, bridged, done }: Briefing): string {
   const { task, messages, history, historyTruncated } = start;
-  const continues = resumed && start.resume.runId === start.run.id;
-  const recent = history.slice(history.findLastIndex(({ kind }) => kind === 'result') + 1);
-  // A provider may not have saved the prompt of an interrupted turn.
-  const told = resumed ? recent.filter(({ kind }) => continues || kind === 'unknown_action') : history;
+  const continues = resumed && (start.resume.runId === start.run.id || reason === 'retry_admitted');
+  // A provider may not have saved the prompt of a turn that reached no result.
+  const told = resumed ? history.slice(history.findLastIndex(({ kind }) => kind === 'result') + 1) : history;
   const criteria = task.criteria.map(({ id, description }) => `- ${id}${description ? `: ${description}` : ''}`);
   const notes = [
     continues && interrupted,
