@@ -28,6 +28,11 @@ it('offers three tools, and records only a valid call', async () => {
   }
   expect(readClaims(readFileSync(calls, 'utf8'))).toEqual({
     questions: ['Why?'],
-    outcome: { summary: 'Drafted', disposition: 'needs_review', criteria: {}, artifacts: [{ kind: 'file', ref: 'draft.md' }] },
+    outcome: {
+      summary: 'Drafted',
+      disposition: 'needs_review',
+      criteria: {},
+      artifacts: [{ kind: 'file', ref: 'draft.md' }],
+    },
   });
 });

@@ -73,7 +73,13 @@ async function storm({ dice, ledger, crews, faults }: World) {
     const before = starts();
     for (const workspace of [undefined, dice.pick([undefined, undefined, 'north', 'south'])]) {
       const id = `task-${tasks.length}`;
-      await ledger.createTask({ id, title: id, description: script(dice, id), assignee: crew.machine.agent, workspace });
+      await ledger.createTask({
+        id,
+        title: id,
+        description: script(dice, id),
+        assignee: crew.machine.agent,
+        workspace,
+      });
       tasks.push(id);
     }
     messages.push(script(dice, `message-${round}`));

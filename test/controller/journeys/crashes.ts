@@ -210,7 +210,7 @@ export function runnerCrashes(journey: Journey) {
     machine.open('pause');
     expect((await both.reaches('done')).runs).toMatchObject([{ attempts: 2 }]);
     expect(dispositions(await both.recorded('native.recovery.transition'))).toEqual(['resume_dead_runner']);
-    expect(machine.turns()[1].prompt).toContain('## Already done\n\n- Bash {"command":"pay"}');
+    expect(machine.turns()[1].prompt).toContain('## Calls already made\n\n- Bash {"command":"pay"}');
     expect(machine.lines('effects')).toEqual(['pay']);
   });
 }

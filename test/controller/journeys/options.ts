@@ -6,7 +6,12 @@ import { until } from '../testing/machine.js';
 
 export function options(journey: Journey) {
   journey('approves only the bridge, and leaves no token within reach', async ({ machine, task, token }) => {
-    const env = { DATABASE_URL: 'postgres://ledger', AUTH: `Bearer ${token}`, RUNLEDGER_TENANT: 'default', EDITOR: 'ed' };
+    const env = {
+      DATABASE_URL: 'postgres://ledger',
+      AUTH: `Bearer ${token}`,
+      RUNLEDGER_TENANT: 'default',
+      EDITOR: 'ed',
+    };
     machine.work(['--claude', '--', '--model', 'small'], env);
     await task('do: wait going');
     await machine.reached('going');
@@ -24,7 +29,9 @@ export function options(journey: Journey) {
     const [seat] = machine.seats();
     expect(statSync(seat).mode & 0o077).toBe(0);
     const files = readdirSync(seat, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-    const kept = files.flatMap(({ parentPath, name }) => (name.endsWith('.tmp') ? [] : readFileSync(join(parentPath, name), 'utf8')));
+    const kept = files.flatMap(({ parentPath, name }) =>
+      name.endsWith('.tmp') ? [] : readFileSync(join(parentPath, name), 'utf8'),
+    );
     expect(kept.filter((text) => text.includes(token) || text.includes('"token"'))).toEqual([]);
     expect(readFileSync(`/proc/${turn.runner}/environ`, 'utf8')).not.toContain(token);
   });

@@ -10,18 +10,25 @@ export function plainCommand(journey: Journey) {
     const plain = await task('Count to $(three), née "3".', { criteria: [{ id: 'counted', description: 'In order' }] });
     await plain.reaches('done');
     const prompt = '# Task: A journey\n\nCount to $(three), née "3".\n\n## Criteria\n\n- counted: In order';
-    expect(await ledger.getTranscript(await plain.run())).toMatchObject({ finalAnswer: `${prompt}\n`, summary: prompt });
+    expect(await ledger.getTranscript(await plain.run())).toMatchObject({
+      finalAnswer: `${prompt}\n`,
+      summary: prompt,
+    });
     expect([machine.workers(), await until('no seat', () => machine.seats().length === 0)]).toEqual([[], true]);
 
     await plain.say('Now backwards.');
     await plain.reaches('done', 2);
-    expect((await plain.words())[0]).toContain(`Your result: ${prompt}\n\n## New messages\n\nMessage: Now backwards.\n`);
+    expect((await plain.words())[0]).toContain(
+      `Your result: ${prompt}\n\n## New messages\n\nMessage: Now backwards.\n`,
+    );
   });
 
   journey('is not run again after it fails, and its stderr stays out of the ledger', async ({ machine, task }) => {
     const controller = machine.work(['--', machine.program('fail', 'echo Halfway; echo No such table >&2; exit 3')]);
     const failing = await task('Report');
-    expect((await failing.reaches('blocked')).runs).toMatchObject([{ attempts: 1, failure: { code: 'command_failed' } }]);
+    expect((await failing.reaches('blocked')).runs).toMatchObject([
+      { attempts: 1, failure: { code: 'command_failed' } },
+    ]);
     expect((await controller.told('attempt_failed')).message).toBe('command_failed: Exit status 3. No such table');
     expect(await failing.words()).toEqual(['Halfway\n']);
     expect(JSON.stringify(await failing.events())).not.toContain('No such table');

@@ -21,8 +21,14 @@ function nextCall(conversation) {
 function anthropic(call, id, model) {
   const name = call?.name === 'shell' ? 'Bash' : `mcp__runledger__${call?.name}`;
   const [content_block, delta] = call
-    ? [{ type: 'tool_use', id, name, input: {} }, { type: 'input_json_delta', partial_json: JSON.stringify(call.input) }]
-    : [{ type: 'text', text: '' }, { type: 'text_delta', text: 'Over.' }];
+    ? [
+        { type: 'tool_use', id, name, input: {} },
+        { type: 'input_json_delta', partial_json: JSON.stringify(call.input) },
+      ]
+    : [
+        { type: 'text', text: '' },
+        { type: 'text_delta', text: 'Over.' },
+      ];
   const usage = { input_tokens: 10, output_tokens: 1 };
   return [
     { type: 'message_start', message: { id, type: 'message', role: 'assistant', model, content: [], usage } },
@@ -36,7 +42,13 @@ function anthropic(call, id, model) {
 
 function openai(call, id) {
   const item = call
-    ? { type: 'function_call', call_id: id, namespace: 'mcp__runledger', name: call.name, arguments: JSON.stringify(call.input) }
+    ? {
+        type: 'function_call',
+        call_id: id,
+        namespace: 'mcp__runledger',
+        name: call.name,
+        arguments: JSON.stringify(call.input),
+      }
     : { type: 'message', role: 'assistant', id, content: [{ type: 'output_text', text: 'Over.' }] };
   return [
     { type: 'response.created', response: { id } },

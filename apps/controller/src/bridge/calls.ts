@@ -20,7 +20,10 @@ export function readClaims(lines: string): Claims {
   };
 }
 
-const texts = (value: unknown): string[] => list(value).flatMap((item) => text(item) ?? []);
+const texts = (value: unknown): string[] =>
+  list(value)
+    .slice(0, 100)
+    .flatMap((item) => text(item) ?? []);
 
 function outcomeOf(call: Fields): Outcome | undefined {
   const summary = text(call.summary) ?? text(call.reason) ?? text(call.question);

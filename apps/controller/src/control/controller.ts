@@ -1,14 +1,13 @@
-import { mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isRefusal } from '@runledger/client/error.js';
 import { limits } from '@runledger/protocol/limits.js';
+import { isFenced, isRefusal } from '../refusal.js';
 import { fileName, sha256 } from '../state/files.js';
 import { Seat, type Warmth } from '../state/seat.js';
 import { adopt, clearFenced } from './adopt.js';
 import { type Context, messageOf, pause } from './context.js';
 import { endFinalizer, finalize, mayFinalize } from './finalize.js';
-import { isFenced } from './hold.js';
 import { launch, type Work } from './launch.js';
 import { retire } from './retire.js';
 
@@ -23,6 +22,7 @@ export class Controller {
   /** By the seat's name. */
   readonly #busy = new Map<string, Promise<void>>();
   readonly #reported = new Set<string | undefined>();
+  #wake = (): void => undefined;
 
   constructor(private readonly context: Context) {
     const { stateDir } = context.settings;
@@ -64,12 +64,10 @@ export class Controller {
     });
   }
 
-  #wake = (): void => undefined;
-
   #begin(work: Work): boolean {
     const name = fileName(work.taskId);
     if (this.#busy.has(name) || this.context.shutdown.aborted) return false;
-    const seat = Seat.open(join(this.#seats, name));
+    const seat = this.#seat(name, (path) => Seat.open(path));
     if (!seat || seat.record.attempt || seat.record.finalizer) return false;
     if (work.kind === 'finalization' && !mayFinalize(this.context, work)) {
       const message = `${work.runId ?? ''} waits for another controller to finalize it. If that one is gone, see --take-over.`;
@@ -119,12 +117,21 @@ export class Controller {
     );
   }
 
+  /** One seat that cannot be read must not keep the others from being looked after. */
+  #seat(name: string, get: (path: string) => Seat | undefined): Seat | undefined {
+    const path = join(this.#seats, name);
+    try {
+      return get(path);
+    } catch (error) {
+      this.#warnOnce(path, 'seat_unreadable', `Cannot use ${path}. ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+
   /** The seats that nobody else owns, and that no job of this controller is using. */
   #idleSeats(): [string, Seat][] {
     return readdirSync(this.#seats).flatMap((name): [string, Seat][] => {
-      const path = join(this.#seats, name);
-      if (name.startsWith('.')) rmSync(path, { recursive: true, force: true });
-      const seat = this.#busy.has(name) ? undefined : Seat.take(path);
+      const seat = this.#busy.has(name) ? undefined : this.#seat(name, (path) => Seat.take(path));
       return seat ? [[name, seat]] : [];
     });
   }

@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { type FactInput, type FactReporter, type ResponseOf, RunledgerError } from '@runledger/client';
+import type { FactInput, FactReporter, ResponseOf } from '@runledger/client';
 import { newId } from '@runledger/client/new-id.js';
 import type { runPhases } from '@runledger/protocol';
 import type { Leader } from '../processes/family.js';
@@ -10,13 +10,6 @@ type Timing =
   | { type: 'run.startup.step'; data: FactInput<'run.startup.step'> }
   | { type: 'run.phase.timing'; data: FactInput<'run.phase.timing'> };
 type Sighting = Pick<Extract<FactInput<'native.restart_observed'>, { host: string }>, 'runner' | 'provider'>;
-
-export const isRefused = (error: unknown, ...codes: string[]): boolean =>
-  error instanceof RunledgerError && codes.includes(error.code);
-
-/** The run is another controller's now, or belongs to another ledger. */
-export const isFenced = (error: unknown): boolean =>
-  isRefused(error, 'stale_generation', 'unknown_generation', 'run_not_found', 'task_not_found');
 
 export const processOf = ({ pid }: Leader): FactInput<'native.local_process_stopped'> => ({
   host: hostname(),
@@ -79,12 +72,17 @@ export class Hold {
     }
   }
 
-  /** `work` returns false if it found nothing to do. */
-  async step(step: string, work: () => Promise<boolean> | boolean): Promise<void> {
+  async step<Value>(
+    step: string,
+    work: () => Promise<Value> | Value,
+    isSkip?: (value: Value) => boolean,
+  ): Promise<Value> {
     const began = Date.now();
     let outcome: 'ok' | 'skipped' | 'failed' = 'failed';
     try {
-      outcome = (await work()) ? 'ok' : 'skipped';
+      const value = await work();
+      outcome = isSkip?.(value) ? 'skipped' : 'ok';
+      return value;
     } finally {
       this.#timings.push({ type: 'run.startup.step', data: { step, durationMs: Date.now() - began, outcome } });
     }

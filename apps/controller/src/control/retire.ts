@@ -1,8 +1,8 @@
 import { existsSync, linkSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { RunledgerError } from '@runledger/client';
-import { isRefusal } from '@runledger/client/error.js';
 import { isOfThisBoot } from '../processes/identity.js';
+import { isRefusal } from '../refusal.js';
 import { deliver } from '../runner/outbox.js';
 import { Turn } from '../runner/turn.js';
 import { returnCredentials } from '../staging/credentials.js';
@@ -15,6 +15,7 @@ export const graceMs = 3000;
 
 const notCopiedBack = {
   source_changed: 'the original has changed meanwhile',
+  source_read_only: 'the original cannot be replaced',
   copy_damaged: 'the agent left the copy damaged',
 };
 

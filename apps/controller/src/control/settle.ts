@@ -1,12 +1,13 @@
 import type { ResponseOf } from '@runledger/client';
 import { fitId } from '@runledger/client/writer/fit.js';
 import { type Failure, processLost } from '../drivers/translator.js';
+import { isRefused } from '../refusal.js';
 import type { Progress } from '../runner/folder.js';
 import { acknowledgedBytes, turnId } from '../runner/outbox.js';
 import { lastLines, sha256 } from '../state/files.js';
 import type { Seat } from '../state/seat.js';
 import { pause, unfinalized } from './context.js';
-import { type Hold, isRefused, processOf } from './hold.js';
+import { type Hold, processOf } from './hold.js';
 import { graceMs, relay, releaseCredentials, retire, salvage } from './retire.js';
 
 export interface Circumstances {

@@ -29,7 +29,11 @@ describe('Claude Code', () => {
 
   it('takes an id for a checkpoint only once the session is shown to exist', () => {
     const resumed = jobFor({ driver: 'claude' }, { resume: 'abc' });
-    const cases = [translate(job, [init]), translate(job, [init, assistant({ type: 'text' })]), translate(resumed, [init])];
+    const cases = [
+      translate(job, [init]),
+      translate(job, [init, assistant({ type: 'text' })]),
+      translate(resumed, [init]),
+    ];
     expect(cases.map(({ checkpoint }) => checkpoint)).toEqual([undefined, 'abc', 'abc']);
 
     const errors = ['No conversation found with session ID: abc'];
@@ -55,7 +59,11 @@ describe('Claude Code', () => {
 
   it('reports what the last bridge call claimed', () => {
     const criteria = [{ id: 'a' }, { id: 'b' }];
-    const calls = [{ tool: 'block', reason: 'No' }, { tool: 'finish', summary: 'Most', unmetCriteria: ['b'] }, { tool: 1 }];
+    const calls = [
+      { tool: 'block', reason: 'No' },
+      { tool: 'finish', summary: 'Most', unmetCriteria: ['b'] },
+      { tool: 1 },
+    ];
     const [claimed] = translate({ ...job, criteria }, [init, result], { calls }).payloads('run.result.proposed');
     const completionClaim = { criteria: [{ status: 'satisfied' }, { criterionId: 'b', status: 'not_satisfied' }] };
     expect(claimed).toMatchObject({ summary: 'Most', reportedWorkDisposition: 'done', completionClaim });
@@ -68,6 +76,12 @@ describe('Claude Code', () => {
     const { gists, events } = translate(job, [init, ...odd, call]);
     expect(gists).toEqual([...opening, 'call Write', lost]);
     expect(JSON.stringify(events[2]).length).toBeLessThan(1024 * 1024);
+    const deeper = [init, call].map((line) =>
+      JSON.stringify(line)
+        .replace(/\[{200}/, '['.repeat(99_999))
+        .replace(/]{200}/, ']'.repeat(99_999)),
+    );
+    expect(translate(job, `${deeper.join('\n')}\n`).gists).toEqual(gists);
   });
 });
 
@@ -86,8 +100,17 @@ describe('Codex', () => {
   });
 
   it('takes an unknown item for an action, and a top-level error for a notice', () => {
-    const lines = [...started, { type: 'error', message: 'Reconnecting' }, { type: 'item.started', item: { type: 'new' } }];
-    expect(translate(jobFor({ driver: 'codex' }), lines).gists).toEqual([...opening, 'provider.notice.recorded', 'call new', lost]);
+    const lines = [
+      ...started,
+      { type: 'error', message: 'Reconnecting' },
+      { type: 'item.started', item: { type: 'new' } },
+    ];
+    expect(translate(jobFor({ driver: 'codex' }), lines).gists).toEqual([
+      ...opening,
+      'provider.notice.recorded',
+      'call new',
+      lost,
+    ]);
   });
 
   it.each([
@@ -95,7 +118,10 @@ describe('Codex', () => {
     ['stream disconnected before completion', 'native_provider_unavailable', true],
     ['unexpected status 401 Unauthorized', 'native_provider_auth_failed', false],
   ])('reads "%s" as %s', (message, code, retryable) => {
-    const { failure } = translate(jobFor({ driver: 'codex' }), [...started, { type: 'turn.failed', error: { message } }]);
+    const { failure } = translate(jobFor({ driver: 'codex' }), [
+      ...started,
+      { type: 'turn.failed', error: { message } },
+    ]);
     expect(failure).toMatchObject({ code, retryable });
   });
 });
@@ -115,7 +141,9 @@ describe('a command', () => {
     const block = '-----BEGIN A-----\nAA\n-----END A-----\n';
     const output = `é😀\n${block}end`;
     for (let diesAt = 0; diesAt <= Buffer.byteLength(output); diesAt += 3) {
-      const deltas = translate(job, output, { diesAt }).payloads('item.delta').map(({ text }) => String(text));
+      const deltas = translate(job, output, { diesAt })
+        .payloads('item.delta')
+        .map(({ text }) => String(text));
       expect([deltas.join(''), deltas.some((text) => text.includes(block))]).toEqual([output, true]);
     }
     const long = 'é'.repeat(200_000);

@@ -39,7 +39,10 @@ it('leaves alone a later process that has the same pid', async () => {
   const { child } = await orphan('setsid');
   const earlier = child.fingerprint.replace(/\d+$/, (ticks) => String(Number(ticks) - 1));
   for (const fingerprint of [earlier, 'another-boot:1:1'])
-    expect([await new Family({ pid: child.pid, fingerprint, marker: 'old' }).end(), isAlive(child)]).toEqual([true, true]);
+    expect([await new Family({ pid: child.pid, fingerprint, marker: 'old' }).end(), isAlive(child)]).toEqual([
+      true,
+      true,
+    ]);
 });
 
 it('lets no program run that could not be put on record', async () => {

@@ -74,8 +74,9 @@ export class Family {
     for (let size = 0; size < own.size;) {
       size = own.size;
       const pids = new Set([...own].map(({ pid }) => pid));
-      const sessions = new Set([...own].map(({ session }) => session));
-      for (const found of younger) if (pids.has(found.parent) || sessions.has(found.session)) own.add(found);
+      // A member that is still in the leader's session shows that the number has not been given out again.
+      if ([...own].some(({ session }) => session === this.leader.pid)) pids.add(this.leader.pid);
+      for (const found of younger) if (pids.has(found.parent) || pids.has(found.session)) own.add(found);
     }
     for (const { pid, fingerprint } of own) this.#known.set(pid, fingerprint);
     // The kernel gives a pid out again only when no session has that number.

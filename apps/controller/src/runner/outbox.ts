@@ -3,6 +3,7 @@ import type { Binding, Runledger } from '@runledger/client';
 import { envelopeOf } from '@runledger/client/writer/envelope.js';
 import { fitEvent } from '@runledger/client/writer/fit.js';
 import { limits } from '@runledger/protocol/limits.js';
+import { fields } from '../drivers/fields.js';
 import type { Event } from '../drivers/translator.js';
 import { ifPresent, readRange, withFile } from '../state/files.js';
 import type { Progress, RunnerFolder } from './folder.js';
@@ -25,8 +26,17 @@ export function store(folder: RunnerFolder, binding: Binding, committed: Extent,
 }
 
 function serialise(binding: Binding, sourceSeq: number, { type, payload, itemId }: Event): string {
-  const envelope = envelopeOf(binding, sourceSeq, type, payload, { turnId, itemId });
-  return fitEvent(envelope, JSON.stringify(envelope)).json;
+  const fitted = (kept: Event['payload']): string => {
+    const envelope = envelopeOf(binding, sourceSeq, type, kept, { turnId, itemId });
+    return fitEvent(envelope, JSON.stringify(envelope)).json;
+  };
+  try {
+    return fitted(payload);
+  } catch (error) {
+    // Input that is nested too deeply to write must not jam the run, nor hide that a call was made.
+    if (!(error instanceof RangeError)) throw error;
+    return fitted({ kind: payload.kind, item: { name: fields(payload.item).name } });
+  }
 }
 
 /** The mark need not be durable: losing it only sends again what the ledger has. */

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { setImmediate as yieldToIo, setTimeout as sleep } from 'node:timers/promises';
 import { Runledger } from '@runledger/client';
-import { isRefusal } from '@runledger/client/error.js';
 import { drivers } from '../drivers/index.js';
 import { Family, type Leader } from '../processes/family.js';
+import { isRefusal } from '../refusal.js';
 import { readRange } from '../state/files.js';
 import { Agent } from './agent.js';
 import type { Job, RunnerFolder, Ticket } from './folder.js';

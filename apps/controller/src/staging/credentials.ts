@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import type { Home } from '../drivers/driver.js';
 import { parseLine } from '../drivers/fields.js';
+import { hasCode } from '../processes/identity.js';
 import { ifPresent, replaceFile, sha256 } from '../state/files.js';
 
 export interface ScopedCredentials {
@@ -35,7 +36,7 @@ export function scopeCredentials(
   return { RUNLEDGER_CREDENTIALS: copy, [home.variable]: folder };
 }
 
-export type Return = 'unchanged' | 'copied_back' | 'source_changed' | 'copy_damaged';
+export type Return = 'unchanged' | 'copied_back' | 'source_changed' | 'copy_damaged' | 'source_read_only';
 
 /** Safe to repeat: once the copy has gone back the source no longer has the old digest, so it never goes twice. */
 export function returnCredentials({ source, copy, digest }: ScopedCredentials): Return {
@@ -55,6 +56,11 @@ function copyBack(source: string, copy: string, digest: string): Return {
   // An agent that is killed as it writes leaves half a file.
   const isJson = (content: Buffer): boolean => parseLine(content.toString().trim()) !== undefined;
   if (refreshed.length === 0 || (isJson(current) && !isJson(refreshed))) return 'copy_damaged';
-  replaceFile(source, refreshed);
+  try {
+    replaceFile(source, refreshed);
+  } catch (error) {
+    if (['EROFS', 'EACCES', 'EPERM', 'EBUSY'].some((code) => hasCode(error, code))) return 'source_read_only';
+    throw error;
+  }
   return 'copied_back';
 }

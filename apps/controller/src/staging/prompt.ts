@@ -5,12 +5,11 @@ export interface Briefing {
   start: ResponseOf<'startRun'>;
   /** Why the run is owed. */
   reason: string;
-  /** The agent goes on in a session that knows the task. */
-  resumed: boolean;
+
   /** It is expected to report through the bridge. */
   bridged: boolean;
   /** What earlier attempts of this run did. */
-  done: string[];
+  calls: string[];
 }
 
 const bridgeNote =
@@ -25,7 +24,8 @@ const directReply = 'A person has written to you. Act on what they wrote. If the
 const speakers = { message: 'Message', question: 'Your question', answer: 'Answer', result: 'Your result' };
 
 /** Only what the session does not have: everything for a fresh one, and the news for one that is resumed. */
-export function promptFor({ start, reason, resumed, bridged, done }: Briefing): string {
+export function promptFor({ start, reason, bridged, calls }: Briefing): string {
+  const resumed = start.resume.checkpoint !== undefined;
   const { task, messages, history, historyTruncated } = start;
   const continues = resumed && (start.resume.runId === start.run.id || reason === 'retry_admitted');
   // A provider may not have saved the prompt of a turn that reached no result.
@@ -42,7 +42,7 @@ export function promptFor({ start, reason, resumed, bridged, done }: Briefing): 
     `# ${resumed ? 'Go on with the task' : 'Task'}: ${task.title ?? task.id}`,
     ...(resumed ? [] : [task.description ?? [], section('Criteria', criteria, '\n')].flat()),
     ...section(historyTruncated && !resumed ? 'Earlier (the oldest part is left out)' : 'Earlier', told.map(recall)),
-    ...section('Already done', done, '\n'),
+    ...section('Calls already made', calls, '\n'),
     ...section('New messages', messages.map(quote)),
     ...section('How to go on', notes),
   ].join('\n\n')}\n`;

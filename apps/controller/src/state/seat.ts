@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { RunOptions } from '@runledger/client';
 import { Family, type Leader } from '../processes/family.js';
 import { hasCode, isAlive, ownIdentity } from '../processes/identity.js';
@@ -98,7 +98,7 @@ export class Seat {
 
   /** It goes in one step, so that no rival can take half a seat. */
   remove(): void {
-    const removed = join(dirname(this.path), `.removed-${randomUUID()}`);
+    const removed = join(this.path, '..', '..', `removed-${randomUUID()}`);
     renameSync(this.path, removed);
     rmSync(removed, { recursive: true, force: true });
   }

@@ -25,7 +25,9 @@ export function jobFor(program: Pick<Program, 'driver'> & Partial<Program>, more
 export function outboxOf(folder: RunnerFolder): PrpEvent[] {
   const lines = existsSync(folder.outbox) ? readFileSync(folder.outbox, 'utf8').split('\n').slice(0, -1) : [];
   const events = lines.map((line) => JSON.parse(line));
-  expect(events.map((event) => [checkPrpEvent(event).ok, event.sourceSeq])).toEqual(events.map((_, at) => [true, at + 1]));
+  expect(events.map((event) => [checkPrpEvent(event).ok, event.sourceSeq])).toEqual(
+    events.map((_, at) => [true, at + 1]),
+  );
   return events;
 }
 
@@ -36,13 +38,20 @@ function gist({ eventType, payload }: PrpEvent): string {
   if (kind === 'unobserved') return `unseen ${name}`;
   if (kind === 'dynamicToolCall') return name ? `call ${name}` : failed ? 'receipt failed' : 'receipt';
   if (eventType === 'item.delta') return `delta ${text}`;
-  return [kind ?? eventType, code ?? error?.['code'] ?? (eventType === 'run.result.proposed' && reportedWorkDisposition)]
+  return [
+    kind ?? eventType,
+    code ?? error?.['code'] ?? (eventType === 'run.result.proposed' && reportedWorkDisposition),
+  ]
     .filter(Boolean)
     .join(' ');
 }
 
 /** Takes an agent's output through a turn. With `diesAt`, the runner saw only that many bytes, and a controller the rest. */
-export function translate(job: Job, output: string | object[], how: { exit?: Exit; diesAt?: number; calls?: object[] } = {}) {
+export function translate(
+  job: Job,
+  output: string | object[],
+  how: { exit?: Exit; diesAt?: number; calls?: object[] } = {},
+) {
   const ndjson = (lines: object[]) => lines.map((line) => `${JSON.stringify(line)}\n`).join('');
   const bytes = Buffer.from(typeof output === 'string' ? output : ndjson(output));
   const folder = new RunnerFolder(newFolder());
