@@ -4,8 +4,9 @@ import { projection } from './engine/projection.js';
 import type { Query, ReadModels } from './engine/read-models.js';
 import { tableOf } from './engine/tables.js';
 import { pageOf, readCursor } from './engine/pages.js';
-import { gramsOf, searchable, titles } from './titles.js';
+import { gramLength, gramsOf, searchable, titles } from './titles.js';
 
+const searchedFirst = 2000;
 const filters = ['status', 'state', 'reason', 'stuck', 'assignee', 'workspace', 'parent'] as const;
 
 export const tasks = projection({
@@ -57,7 +58,7 @@ export async function listTasks(
   });
 }
 
-function findTasks(
+async function findTasks(
   query: Query,
   tenant: string,
   request: QueryOf<'listTasks'>,
@@ -65,20 +66,27 @@ function findTasks(
 ): Promise<TaskRow[]> {
   const values: unknown[] = [];
   const bind = (value: unknown): string => `$${values.push(value)}`;
-  const conditions = [`task.tenant = ${bind(tenant)}`];
-  for (const column of filters)
-    if (request[column] !== undefined) conditions.push(`${column} = ${bind(request[column])}`);
-  if (before !== undefined) conditions.push(`task_order < ${bind(before)}`);
-  if (request.search !== undefined) {
-    const text = searchable(request.search);
-    conditions.push(`strpos(searchable, ${bind(text)}) > 0`);
-    if (gramsOf(text).length > 0) conditions.push(`grams @> ${bind(gramsOf(text))}::integer[]`);
-  }
-  return query<TaskRow>(
-    `SELECT task.task_id, task_order, title, summary FROM ${tableOf(tasks)} task JOIN ${tableOf(titles)} USING (task_order)
-     WHERE ${conditions.join(' AND ')} ORDER BY task_order DESC LIMIT ${bind(request.limit + 1)}`,
-    values,
-  );
+  const conditions = [
+    `tenant = ${bind(tenant)}`,
+    ...filters.flatMap((column) => (request[column] === undefined ? [] : `${column} = ${bind(request[column])}`)),
+    ...(before === undefined ? [] : [`task_order < ${bind(before)}`]),
+  ];
+  const filtered = `SELECT task_id, task_order, summary FROM ${tableOf(tasks)} WHERE ${conditions.join(' AND ')}`;
+  const newest = (count: number): string => `ORDER BY task_order DESC LIMIT ${count}`;
+  const select = (from: string, where: string): Promise<TaskRow[]> =>
+    query<TaskRow>(`SELECT task.*, title FROM ${from} WHERE ${where} ${newest(request.limit + 1)}`, values);
+  const amongNewest = (count: number): string =>
+    `(${filtered} ${newest(count)}) task,
+     LATERAL (SELECT title, searchable FROM ${tableOf(titles)} WHERE task_order = task.task_order LIMIT 1) titles`;
+  if (request.search === undefined) return select(amongNewest(request.limit + 1), 'true');
+
+  // The index must visit every match before it can sort them, so a common text is quicker to find among the newest.
+  const text = searchable(request.search);
+  const matches = `strpos(searchable, ${bind(text)}) > 0`;
+  const recent = await select(amongNewest(request.limit + searchedFirst), matches);
+  if (recent.length > request.limit) return recent;
+  const indexed = text.length < gramLength ? '' : `AND grams @> ${bind(gramsOf(text))}::integer[]`;
+  return select(`(${filtered}) task JOIN ${tableOf(titles)} USING (task_order)`, `${matches} ${indexed}`);
 }
 
 const toSummary = ({ task_id: id, title, summary }: TaskRow): TaskSummary => ({

@@ -1,7 +1,7 @@
 import { storable } from './engine/folds.js';
 import { projection } from './engine/projection.js';
 
-const gramLength = 3;
+export const gramLength = 3;
 
 /** Text as it is searched. Upper case comes first, so that ß finds SS and a final sigma any other. */
 export const searchable = (text: string): string =>

@@ -1,5 +1,5 @@
 import { tickTask, type Ledger } from '@runledger/ledger';
-import { rest } from '@runledger/postgres';
+import { isUnavailable, rest } from '@runledger/postgres';
 import type pg from 'pg';
 import type { Changes } from './changes.js';
 import { timers, type TaskKey } from './projection.js';
@@ -46,7 +46,8 @@ export async function fireTimers(
   while (!signal.aborted) {
     const count = changes.count(timers.name);
     const due = await claim().catch((error: unknown) => {
-      if (!isMissingTable(error)) onError(error);
+      // The follower reports an outage, and builds a missing table.
+      if (!isMissingTable(error) && !isUnavailable(error)) onError(error);
       return [];
     });
     const sent = new AbortController();

@@ -115,6 +115,7 @@ it('parks a task whose record cannot be folded, and says so in the CLI', async (
   const listed = await me.text('tasks', '--limit', '2');
   expect([/^waits /m.test(listed), /^broken /m.test(listed)]).toEqual([true, false]);
   expect(listed).toMatch(/Task broken is parked, .* Revision 2: TypeError.*\n {2}runledger rebuild --task broken\n/);
+  expect(await me.text('tasks', '--stuck', '--limit', '1')).toContain('Task broken is parked');
   expect(await me.run(['rebuild', '--task', 'broken'])).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('still parked at revision 2'),

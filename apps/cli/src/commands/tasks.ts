@@ -24,7 +24,7 @@ export const tasks = clientCommand('tasks', 'List tasks, newest first.', 'tasks 
     const connection = connect({ data, tenant });
     const pageCommand = (reason: string | undefined, next: string): string =>
       connection.suggest('tasks', [], { stuck, ...filters, reason, limit: limit?.toString(), cursor: next });
-    if (stuck) return printStuck(connection, { ...filters, cursor, limit: limit ?? 10 }, pageCommand);
+    if (stuck) return printStuck(connection, { ...filters, cursor, limit: limit ?? 10 }, pageCommand, data);
 
     const page = await connection.ledger.listTasks({ ...filters, cursor, limit });
     print(page, () => [

@@ -3,6 +3,7 @@ import type { Connection } from '../connection/connect.js';
 import { print } from '../terminal/output.js';
 import { ago, counted, moment, shorten, wrapped } from '../terminal/text.js';
 import { nextStep } from './next-step.js';
+import { parkedLines } from './parked.js';
 import { because } from './task.js';
 
 interface Cause {
@@ -52,7 +53,9 @@ export async function printStuck(
   connection: Connection,
   query: Query<'listTasks'>,
   pageCommand: PageCommand,
+  data: string | undefined,
 ): Promise<void> {
   const causes = await findStuck(connection, query);
-  print({ causes }, () => stuckLines(causes, pageCommand));
+  const { parked } = await connection.ledger.listTasks({ limit: 1 });
+  print({ causes, parked }, () => [...stuckLines(causes, pageCommand), ...parkedLines(parked, data)]);
 }
