@@ -78,9 +78,9 @@ export class Neighbours implements Surroundings {
     const visited = new Set<string>();
     const context = await new ContextReader({
       task: (_, id) => {
-visited.add(id);
-return this.task(tenant, id);
-},
+        visited.add(id);
+        return this.task(tenant, id);
+      },
       newestClaim: (_, workspace) => this.newestClaim(tenant, workspace),
     }).read(tenant, task, bare);
     const watch = (aspect: keyof typeof aspects, ids: readonly string[]): Promise<Link>[] =>

@@ -64,6 +64,7 @@ it('passes the job on when its holder is killed', async () => {
 it.each([
   ['outside a transaction', ['first']],
   ['in a transaction', []],
+  ['while it is sent an answer', ['first']],
 ])('takes the job from a holder that is frozen %s, and refuses its later writes', async (manner, kept) => {
   const { url, writes } = await database();
   const holder = launchProgram('holder.ts', [url, 'first', manner]);

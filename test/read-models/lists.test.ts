@@ -59,7 +59,10 @@ it('filters, searches and turns pages, newest first', async () => {
   ]);
 
   const firstFound = await ledger.listTasks({ search: 'login', limit: 1 });
-  expect([firstFound.items[0].id, await ids(ledger, { search: 'login', cursor: firstFound.nextCursor })]).toEqual(['login', ['child']]);
+  expect([firstFound.items[0].id, await ids(ledger, { search: 'login', cursor: firstFound.nextCursor })]).toEqual([
+    'login',
+    ['child'],
+  ]);
 
   const { nextCursor: cursor } = await ledger.listTasks({ limit: 2 });
   await ledger.createTask({ id: 'late', title: 'Between two pages' });
