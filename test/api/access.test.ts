@@ -20,7 +20,7 @@ let document;
 const ajv = new Ajv2020({ strict: false, validateFormats: false });
 
 beforeAll(async () => {
-  const admin = new Api(await startServer());
+  const admin = new Api(await startServer({ env: { RUNLEDGER_SEAL_INTERVAL_MS: '500' } }));
   const tokensOf = async (tenant: string) =>
     Object.fromEntries(await Promise.all(issued.map(async (role) => [role, await admin.issue(role, { tenant })])));
   [home, away] = [await tokensOf('home'), await tokensOf('away')];
@@ -86,7 +86,7 @@ describe('another tenant', () => {
   it.each(guarded.filter((name) => rolesOf(name).length > 0))('finds nothing of this one by %s', async (name) => {
     const { run, request } = await scene(name);
     const before = await run.view();
-    const namesOne = request.params !== undefined || request.query?.task !== undefined;
+    const namesOne = (request.params ?? request.query?.task ?? request.body?.task) !== undefined;
     for (const role of rolesOf(name)) {
       const reply = await away[role].call(name, request);
       if (namesOne) expect(reply.code).toMatch(/^(task|run)_not_found$/);
@@ -113,6 +113,12 @@ describe('another tenant', () => {
     await run.fail();
     await eventually(async () => expect((await look())[0]).not.toEqual(before[0]));
     expect((await look())[1]).toEqual(before[1]);
+  });
+
+  it("exports none of this one's tasks", async () => {
+    const [theirs, own] = [await createTask(home.operator), await createTask(away.operator)];
+    const bundle = await away.auditor.ok('exportTenant');
+    expect([bundle.includes(own), bundle.includes(theirs)]).toEqual([true, false]);
   });
 
   it('can use the same ids, and cannot refer to these', async () => {

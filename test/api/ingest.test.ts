@@ -65,6 +65,25 @@ describe('the deduplication table', () => {
     expect(await free.at(server).append(free.event(4, { sourceEventId: 'free-2' }))).toMatchObject(conflict);
   });
 
+  it('compares the event id alone after an erasure, and brings nothing back', async () => {
+    const run = await runWithTwoEvents();
+    await admin.ok('erase', { body: { run: run.id, reason: 'Asked to', dryRun: false } });
+    expect((await run.append([run.event(1), run.event(2, changed)])).body.acks).toEqual([duplicate(2), duplicate(3)]);
+    expect(await run.append(run.event(2, { sourceEventId: 'another' }))).toMatchObject(conflict);
+    expect(await run.append(run.event(3, { sourceEventId: run.event(1).sourceEventId }))).toMatchObject(conflict);
+    expect((await run.append(run.event(4))).body.expectedSourceSeq).toBe(3);
+    expect((await run.append(run.event(3))).body.acks).toEqual([committed(4)]);
+    expect(await run.events()).toEqual([run.event(3)]);
+  });
+
+  it('compares every event of a long resend', async () => {
+    const run = await startRun(admin);
+    const events = range(40, 1).map((seq) => run.event(seq, { payload: { text: 'x'.repeat(50_000) } }));
+    await run.append(events);
+    expect((await run.append(events)).body.acks).toEqual(range(40, 2).map(duplicate));
+    expect(await run.append(events.with(37, run.event(38)))).toMatchObject({ ...conflict, body: { index: 37 } });
+  });
+
   it('takes a resend with other key order and white space for the same event', async () => {
     const run = await runWithTwoEvents();
     const reordered = Object.fromEntries(Object.entries(run.event(2)).reverse());

@@ -3,7 +3,7 @@ import { Api, range } from '../support/api.js';
 import { createTask, startRun } from '../support/runs.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { expectWithinCap, smallHeap } from './testing/memory.js';
-import { eventOfBytes, eventOfDepth, oversized } from './testing/oversized.js';
+import { denseEvent, eventOfBytes, eventOfDepth, oversized } from './testing/oversized.js';
 
 const mebibyte = 1024 * 1024;
 let server: TestServer;
@@ -81,6 +81,14 @@ describe('at a limit', () => {
     }
     expect((await admin.call('listRunEvents', { params: run.params })).text.length).toBeLessThan(10 * mebibyte);
     expect(await run.events()).toHaveLength(16);
+  });
+
+  it('a request and a page are bounded by their objects too', async () => {
+    const run = await startRun(admin);
+    for (const seqs of [[1, 2, 3], [4]])
+      expect((await run.appendRaw(seqs.map((seq) => denseEvent(run, seq)).join('\n'))).status).toBe(200);
+    const page = await (await admin.fetch('listRunEvents', { params: run.params })).text();
+    expect(page.match(/"prpEvent"/g)).toHaveLength(3);
   });
 });
 

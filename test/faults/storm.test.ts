@@ -1,6 +1,7 @@
 import { expect } from '@jest/globals';
+import { user } from '../cli/testing/cli.js';
 import { afterTest, itOnLinux } from '../postgres/testing/processes.js';
-import { Api, range } from '../support/api.js';
+import { Api, eventually, range } from '../support/api.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { hasOwnDisk, startCluster } from './testing/cluster.js';
 import { startProxy } from './testing/proxy.js';
@@ -44,6 +45,24 @@ function faultsOf(cluster, proxy, servers: TestServer[], writers: Writers, retir
   });
 }
 
+async function listsOf(admin: Api) {
+  const all = async (name: 'listTasks' | 'usage') => {
+    const items = [];
+    for (let cursor; cursor !== null;) {
+      const page = await admin.ok(name, { query: { limit: 1000, ...(cursor && { cursor }) } });
+      items.push(...page.items);
+      cursor = page.nextCursor;
+    }
+    return items;
+  };
+  return {
+    tasks: await all('listTasks'),
+    usage: await all('usage'),
+    stuck: await admin.ok('stuckCauses'),
+    work: await admin.ok('listWork'),
+  };
+}
+
 itOnLinux(
   `loses and doubles none of ${events} events, with three processes, 64 writers and every kind of fault`,
   async () => {
@@ -71,8 +90,21 @@ itOnLinux(
     );
 
     await writers.expectAllStored(servers[1]);
-    const admin = new Api(servers[2]);
-    await admin.ok('ready');
+    report('every event is stored once');
+    const cli = user({ RUNLEDGER_URL: servers[2].url, RUNLEDGER_TOKEN: servers[2].token });
+    await eventually(() => cli.text('seal'), 600_000);
+    const verification = await cli.json('verify');
+    expect(verification).toMatchObject({ ok: true, faults: [], unsealed: 0 });
+    expect(verification.records).toBeGreaterThan(writers.acknowledged);
+    report(`verify passes over ${verification.records} records`);
+
+    const admin = new Api(servers[0]);
+    await eventually(async () => expect((await admin.ok('listReadModels')).items[0].lagMs).toBe(0), 600_000);
+    const live = await listsOf(admin);
+    expect(live.tasks.map(({ status }) => status)).toEqual(writers.written.map(() => 'blocked'));
+    await cli.text('rebuild');
+    expect(await listsOf(admin)).toEqual(live);
+    report('the rebuilt views equal the live ones');
     for (const { logs } of [...servers, ...retired]) expect(logs()).not.toContain('a request failed');
   },
   isLong ? 4 * 3_600_000 : 300_000,

@@ -108,4 +108,35 @@ export const access: Record<RouteName, Access> = {
   replay: { allowed: readers, lists: true },
   explainTask: { allowed: readers, request: about(() => ({})) },
   getCase: { allowed: readers, request: about() },
+
+  getSeal: { allowed: readers },
+  seal: { allowed: readers },
+  rotateKey: { allowed: admins },
+  exportTenant: { allowed: auditors, request: (run) => ({ query: { task: run.task } }) },
+  verifyTenant: { allowed: auditors, request: (run) => ({ body: { task: run.task } }) },
+  exportLog: { allowed: admins },
+  verifyLog: { allowed: admins, request: () => ({ body: {} }) },
+  backup: { allowed: admins },
+  erase: { allowed: admins, request: (run) => ({ body: { task: run.task, reason: 'Asked', dryRun: false } }) },
+  releaseTask: { allowed: operators, request: about() },
+  releaseAll: { allowed: operators },
+
+  listMirrors: { allowed: admins },
+  findHoldings: { allowed: admins, request: (run) => ({ body: { tasks: [run.task] } }) },
+  importRecords: {
+    allowed: admins,
+    request: () => ({
+      body: {
+        type: 'event',
+        task: 't',
+        run: 'r',
+        revision: 2,
+        ref: 'row',
+        at: '2027-01-01T00:00:00.000Z',
+        eventType: 'log',
+        payload: '{}',
+        digest: null,
+      },
+    }),
+  },
 };

@@ -16,6 +16,9 @@ export const eventOfDepth = (run: Run, depth: number) => withValue(run, 1, neste
 export const eventOfBytes = (run: Run, seq: number, bytes: number) =>
   withValue(run, seq, `"${'x'.repeat(bytes - withValue(run, seq, '""').length)}"`);
 
+/** Nearly 1 MiB of empty objects, which is the most memory that an event can take. */
+export const denseEvent = (run: Run, seq: number) => withValue(run, seq, list('{}', 340_000));
+
 const inventory = (run: Run, calls: string) =>
   JSON.stringify(
     run.fact(1, 'native.turn_inventory_reported', {
@@ -57,6 +60,17 @@ export const oversized: [what: string, route: RouteName, code: string, limit: nu
     'request_too_large',
     8 * mebibyte,
     () => ({ raw: Buffer.alloc(64 * mebibyte, ' ') }),
+  ],
+  [
+    '2 million objects in 8 events',
+    'appendEvents',
+    'request_too_large',
+    1_048_576,
+    (run) => ({
+      raw: range(8, 1)
+        .map((seq) => denseEvent(run, seq))
+        .join('\n'),
+    }),
   ],
   [
     '1,001 events',

@@ -96,7 +96,10 @@ export class Writers {
   private event(run: Run, seq: number) {
     return run.event(seq, {
       ...(run.id.startsWith('run-1') && { sourceEventId: `free-${seq}` }),
-      ...(seq % 50 === 0 && { eventType: 'turn.started' }),
+      ...(seq % 50 === 0 && {
+        eventType: 'usage.reported',
+        payload: { text: `piece ${seq}`, cumulative: { inputTokens: seq, outputTokens: 1 } },
+      }),
     });
   }
 
