@@ -1,10 +1,10 @@
 import type { TaskSummary } from './http/view.js';
 
-type Mirrored = Pick<TaskSummary, 'next' | 'presentation' | 'retry' | 'resume' | 'lastRun'>;
+type Mirrored = Pick<TaskSummary, 'status' | 'next' | 'presentation' | 'retry' | 'resume' | 'lastRun'>;
 
 /** What to do in Paperclip about a task that is mirrored from it. This file loads no zod. */
 export function wayOut(task: Mirrored): string {
-  const { next, lastRun, presentation } = task;
+  const { status, next, lastRun, presentation } = task;
   if (!next) return 'Nothing. The task is closed.';
   const run = `run ${next.runId ?? lastRun?.id ?? ''}`;
   const failure = lastRun?.failure ? ` It failed with ${lastRun.failure.code}.` : '';
@@ -18,7 +18,7 @@ export function wayOut(task: Mirrored): string {
     case 'assign':
       return 'In Paperclip, assign it to an agent.';
     case 'message':
-      return 'In Paperclip, tell its agent what to do next in a comment, or set its status.';
+      return `It is ${status}, with no run under way. In Paperclip, tell its agent what to do in a comment, or set its status.`;
     case 'answer':
       return 'In Paperclip, answer what its agent asked.';
     case 'edit_dependencies':
@@ -31,7 +31,7 @@ export function wayOut(task: Mirrored): string {
     case 'finalize':
       return `Paperclip had ${run} in hand. Import again to see how it went.`;
     default:
-      return 'In Paperclip, set its status when it should go on.';
+      return `It is ${status}. In Paperclip, set its status when it should go on.`;
   }
 }
 

@@ -39,8 +39,8 @@ export async function readTimings(
 
 function timingOf(record: RecordOutline): Timing | null {
   const entry = toEntry(record);
-  const { source, recordedAt } = record.header;
-  const shared = { attempt: source?.attempt ?? 1, recordedAt };
+  const { source, origin, recordedAt } = record.header;
+  const shared = { attempt: source?.attempt ?? 1, recordedAt: origin?.at ?? recordedAt };
   if (entry.type === 'run.startup.step') {
     const { step, durationMs, outcome } = entry.data;
     return { kind: 'startup', name: step, durationMs, outcome, ...shared };

@@ -20,6 +20,12 @@ const controllers: Role[] = ['admin', 'controller'];
 const auditors: Role[] = ['admin', 'auditor'];
 const readers: Role[] = ['admin', 'operator', 'controller', 'auditor'];
 
+function mirror(task: string) {
+  const standing = { status: 'todo', sourceStatus: 'todo', assignee: null, parent: null, blockedBy: [] };
+  const data = { ...standing, system: 'paperclip', group: 'company' };
+  return { type: 'mirror.created', task, revision: 1, ref: 'row', at: new Date().toISOString(), data, content: {} };
+}
+
 const about = (body?: (run: Run) => unknown) => (run: Run) => ({ params: run.params, body: body?.(run) });
 // No task is ever made in this tenant, so nothing is delivered.
 const webhook = { url: 'https://hooks.invalid/', tenant: 'empty' };
@@ -100,6 +106,10 @@ export const access: Record<RouteName, Access> = {
   erase: { allowed: admins, request: (run) => ({ body: { task: run.task, reason: 'Asked for', dryRun: false } }) },
   releaseTask: { allowed: operators, request: about() },
   releaseAll: { allowed: operators },
+
+  listMirrors: { allowed: admins },
+  findHoldings: { allowed: admins, request: (run) => ({ body: { tasks: [run.task] } }) },
+  importRecords: { allowed: admins, request: () => ({ body: mirror(unique('PAP')) }) },
 
   getRules: { allowed: readers },
   listRules: { allowed: readers },

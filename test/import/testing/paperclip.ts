@@ -7,10 +7,10 @@ type Row = Record<string, unknown>;
 export const digestOf = (value: unknown) => createHash('sha256').update(canonicalJson(value)).digest('hex');
 
 /** As Paperclip writes a payload that holds a NUL. */
-function encoded(payload: Row | null) {
+function encoded(payload: Row) {
   const json = JSON.stringify(payload);
-  if (!/(?<!\\)(\\\\)*\\u0000/.test(json)) return payload;
-  return { ...JSON.parse(json.replaceAll('\\u0000', '\\\\u0000')), $paperclipRunEventJsonV1: json };
+  const lossy = json.replace(/\\(u0000|.)/g, (escape, what) => (what === 'u0000' ? '\\\\u0000' : escape));
+  return lossy === json ? payload : { ...JSON.parse(lossy), $paperclipRunEventJsonV1: json };
 }
 
 export const doneResult = (more: Row = {}) => ({

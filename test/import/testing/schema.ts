@@ -5,7 +5,7 @@ const times = `${created}, updated_at timestamptz NOT NULL DEFAULT now()`;
 /** As much of Paperclip's schema as it had before its native runner. */
 export const oldSchema = `
   CREATE TABLE companies (id uuid PRIMARY KEY, name text NOT NULL, issue_prefix text);
-  CREATE TABLE agents (${id}, name text NOT NULL);
+  CREATE TABLE agents (${id}, name text NOT NULL, ${created});
   CREATE TABLE issues (${id}, identifier text, title text NOT NULL, description text, parent_id uuid, status text NOT NULL,
     assignee_agent_id uuid, assignee_user_id text, hidden_at timestamptz, started_at timestamptz, ${times});
   CREATE TABLE issue_comments (${id}, issue_id uuid NOT NULL, author_agent_id uuid, author_user_id text, body text NOT NULL, ${times});

@@ -6,7 +6,10 @@ export const ingest = clientCommand(
   'Record runner events from files, creating their task and run if needed. Doing it twice adds nothing.',
   'ingest doc/examples/sample-run.ndjson',
 )
-  .argument('<file...>', 'one event, a JSON array, NDJSON or a replay fixture; - is standard input')
+  .argument(
+    '<file...>',
+    "one event, a JSON array, NDJSON, a replay fixture or a reply of Paperclip's run-events API; - is standard input",
+  )
   .option('--task <id>', 'the task, unless a fixture names its own (default: the id of the run)')
   .option('--agent <name>', "the agent that ran (default: the task's assignee, or ingest)")
   .action(async (files, { task, agent, ...options }) => {

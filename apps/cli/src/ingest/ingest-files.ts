@@ -4,6 +4,7 @@ import type { Connection } from '../connection/connect.js';
 import { describeProblem, type Problem, problemOf } from '../failure.js';
 import { print, progress, warn } from '../terminal/output.js';
 import { counted, number } from '../terminal/text.js';
+import { PaperclipReply } from './paperclip-reply.js';
 import { planRuns } from './plan.js';
 import { readEvents } from './read-events.js';
 import { type Destination, Recorder, type RunReport } from './record.js';
@@ -24,8 +25,9 @@ export async function ingestFiles(connection: Connection, files: string[], desti
   for (const file of files) {
     const name = file === '-' ? 'standard input' : file;
     const report: FileReport = { file, runs: [] };
+    const reply = new PaperclipReply();
     try {
-      for await (const run of ingestFile(recorder, file, name)) report.runs.push(run);
+      for await (const run of ingestFile(recorder, reply, file, name)) report.runs.push(run);
     } catch (error) {
       report.error = problemOf(error);
       const concernsEveryFile = error instanceof RunledgerError && (!error.refused || error.status === 401);
@@ -34,17 +36,24 @@ export async function ingestFiles(connection: Connection, files: string[], desti
     }
     const total = (key: 'committed' | 'duplicates'): number => report.runs.reduce((sum, run) => sum + run[key], 0);
     const totals = { committed: total('committed'), duplicates: total('duplicates') };
-    print({ ...report, ...totals }, () => report.runs.map((run) => `${name}: ${describeRun(run)}`));
+    print({ ...report, ...totals, ...reply.summary }, () =>
+      [...report.runs.map(describeRun), ...reply.notes].map((line) => `${name}: ${line}`),
+    );
     if (report.error) warn(describeProblem({ ...report.error, detail: `${name}: ${report.error.detail}` }));
   }
   return allTaken;
 }
 
-async function* ingestFile(recorder: Recorder, file: string, name: string): AsyncGenerator<RunReport> {
+async function* ingestFile(
+  recorder: Recorder,
+  reply: PaperclipReply,
+  file: string,
+  name: string,
+): AsyncGenerator<RunReport> {
   const show = progress();
   const spool = new Spool();
   try {
-    const entries = readEvents(file === '-' ? process.stdin : createReadStream(file));
+    const entries = reply.unwrap(readEvents(file === '-' ? process.stdin : createReadStream(file)));
     const plans = await planRuns(entries, spool, (count) => show(() => `${name}: checked ${counted(count, 'event')}`));
     for (const plan of plans) {
       yield await recorder.record(plan, spool, (sent) =>

@@ -5,7 +5,7 @@ import { moment } from '../terminal/text.js';
 
 export type Standing = Pick<
   TaskSummary,
-  'id' | 'next' | 'blockedBy' | 'presentation' | 'lastRun' | 'mirror' | 'retry' | 'resume'
+  'id' | 'next' | 'blockedBy' | 'presentation' | 'lastRun' | 'mirror' | 'status' | 'retry' | 'resume'
 >;
 
 export interface NextStep {

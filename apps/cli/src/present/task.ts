@@ -69,6 +69,10 @@ function resumeSource({ runId, usable, skipped }: Resume): string {
 
 function detailRows(task: TaskView): Row[] {
   return [
+    ...optional(
+      'Mirror of',
+      task.mirror && `${task.mirror.system}: ${task.mirror.status} at ${moment(task.mirror.asOf)}`,
+    ),
     ['Assignee', task.assignee ?? 'none'],
     ...optional('Workspace', task.workspace),
     ...optional('Parent', task.parent),

@@ -1,5 +1,5 @@
 import { asId } from '../translate/values.js';
-import { SourceError, type Source } from './source.js';
+import { byAge, SourceError, type Source } from './source.js';
 import type { Row } from './tables.js';
 
 /** The names that Paperclip's ids go by here. They are all that an import keeps in memory throughout. */
@@ -14,9 +14,9 @@ export class Directory {
   static async read(source: Source, wanted: readonly string[]): Promise<Directory> {
     const companies = choose(await source.rows('companies', 'ORDER BY id'), wanted);
     const issues = await source.query<{ id: string; identifier: string | null }>({
-      text: `SELECT id, ${source.column('issues', 'identifier')} AS identifier FROM issues ORDER BY created_at, id`,
+      text: `SELECT id, ${source.column('issues', 'identifier')} AS identifier FROM issues ${byAge}`,
     });
-    const agents = await source.rows('agents', 'ORDER BY id');
+    const agents = await source.rows('agents', byAge);
     return new Directory(
       new Map(companies.map((company) => [company.id, company])),
       uniqueNames(agents.map(({ id, name }) => [id, name])),

@@ -1,10 +1,12 @@
-import type { Source } from './source.js';
+import { byAge, type Source } from './source.js';
 import type { Subject } from './subjects.js';
 import type { Row } from './tables.js';
 
 export interface RunDossier {
   run: Row<'runs'>;
   events: number;
+  /** The highest `seq` among them. */
+  lastSeq: number;
   coordinator: Row<'coordinators'> | undefined;
   results: Row<'results'>[];
   contract: Row<'contracts'> | undefined;
@@ -24,7 +26,6 @@ export interface Dossier {
   runs: RunDossier[];
 }
 
-const byAge = 'ORDER BY created_at, id';
 const actions = "'issue.created', 'issue.updated', 'issue.checked_out', 'issue.blockers_updated'";
 
 function grouped<Item>(items: Item[], keyOf: (item: Item) => string | undefined): (key: string | null) => Item[] {
@@ -77,11 +78,15 @@ async function readRuns(source: Source, runIds: string[]): Promise<RunDossier[]>
   const checkpoints = grouped(await source.rows('controllerCheckpoints', saved, ids), ofRun);
   const contractIds = [runs.flatMap((run) => run.completion_contract_id ?? [])];
   const contracts = grouped(await source.rows('contracts', 'WHERE id = ANY($1)', contractIds), (row) => row.id);
-  const text = 'SELECT run_id, count(*) FROM heartbeat_run_events WHERE run_id = ANY($1) GROUP BY run_id';
-  const counts = grouped(await source.query<{ run_id: string; count: number }>({ text, values: ids }), ofRun);
+  const text = 'SELECT run_id, count(*), max(seq) FROM heartbeat_run_events WHERE run_id = ANY($1) GROUP BY run_id';
+  const counts = grouped(
+    await source.query<{ run_id: string; count: number; max: number }>({ text, values: ids }),
+    ofRun,
+  );
   return runs.map((run) => ({
     run,
     events: counts(run.id)[0]?.count ?? 0,
+    lastSeq: counts(run.id)[0]?.max ?? -Infinity,
     coordinator: coordinators(run.id)[0],
     results: results(run.id),
     contract: contracts(run.completion_contract_id)[0],

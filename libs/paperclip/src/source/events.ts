@@ -1,5 +1,6 @@
-import { limits, type ImportFlag } from '@runledger/protocol';
+import { limits, type Holding, type ImportFlag } from '@runledger/protocol';
 import { excerpt, type Draft } from '../translate/draft.js';
+import type { RunDossier } from './dossiers.js';
 import type { Source } from './source.js';
 import type { Row } from './tables.js';
 
@@ -33,8 +34,8 @@ function pageStatement(source: Source): string {
 
 /** One run's events in order, from after the last that the log holds, a page at a time. */
 export class EventReader {
-  /** How many have been taken. */
-  taken = 0;
+  readonly run: string;
+  private taken = 0;
   private page: Draft[] = [];
   private limit = pageRows;
   private place: [seq: number, id: number];
@@ -43,11 +44,16 @@ export class EventReader {
 
   constructor(
     private readonly source: Source,
-    readonly run: string,
-    private readonly after: string | undefined,
-    private unread: number,
+    private readonly dossier: RunDossier,
+    private readonly held: Holding['runs'][number] | undefined,
   ) {
-    this.place = placeOf(after);
+    this.run = dossier.run.id;
+    this.place = placeOf(held?.last);
+  }
+
+  /** How many more events Paperclip has than the log held and this has given. Below 0 if Paperclip removed some. */
+  get unread(): number {
+    return this.dossier.events - (this.held?.events ?? 0) - this.taken;
   }
 
   /** Undefined when the page is used up. */
@@ -64,14 +70,13 @@ export class EventReader {
 
   /** False when the run has no more events. */
   async turnPage(): Promise<boolean> {
-    if (this.unread <= 0) return false;
-    if (this.taken === 0 && this.after !== undefined) await this.recallSources();
+    if (this.unread <= 0 && this.place[0] >= this.dossier.lastSeq) return false;
+    if (this.taken === 0 && this.held) await this.recallSources();
     const values = [this.run, ...this.place, this.limit];
     const rows = await this.source.query<EventRow>({ name: 'events', text: pageStatement(this.source), values });
     const last = rows.at(-1);
     if (!last) return false;
     this.place = [last.seq, last.id];
-    this.unread -= rows.length;
     // Rows past the page's bytes are read for nothing, so large ones are asked for in smaller numbers.
     this.limit = Math.min(pageRows, 2 * rows.length);
     this.page = rows.map((row) => this.draft(row)).reverse();

@@ -15,6 +15,8 @@ export class SourceError extends Error {
   }
 }
 
+export const byAge = 'ORDER BY created_at, id';
+
 const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
 // In the settings below, a time reads "2027-01-31 09:30:00.123456+00", with as few decimals as it needs.

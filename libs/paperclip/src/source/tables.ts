@@ -59,7 +59,7 @@ const runColumns = {
 
 export const tables = {
   companies: table('companies', { id: text, name: text, issue_prefix: maybeText }),
-  agents: table('agents', { id: text, company_id: text, name: text }),
+  agents: table('agents', { id: text, name: text, created_at: maybeText }),
   issues: table('issues', {
     id: text,
     company_id: text,

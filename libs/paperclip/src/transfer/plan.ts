@@ -40,11 +40,13 @@ export function planTask(source: Source, names: Directory, dossier: Dossier, hol
   steps.sort((a, b) => Number(a.order > b.order) - Number(a.order < b.order));
 
   const held = new Map(holding.runs.map((run) => [run.id, run]));
-  const readers = runs.map(({ run: { id }, events }): [string, EventReader] => {
-    return [id, new EventReader(source, id, held.get(id)?.last, events - (held.get(id)?.events ?? 0))];
-  });
+  const readers = runs.map((run) => new EventReader(source, run, held.get(run.run.id)));
   const first = isNews(own.first).map((draft) => ({ draft, order: '' }));
-  return { ref: own.first.ref, steps: [...first, ...steps], readers: new Map(readers) };
+  return {
+    ref: own.first.ref,
+    steps: [...first, ...steps],
+    readers: new Map(readers.map((reader) => [reader.run, reader])),
+  };
 }
 
 /** Passes a row that the log lacks, or holds another version of. */

@@ -5,7 +5,7 @@ import type { Draft } from '../translate/draft.js';
 /** The last three are about what is not in the log, so no record carries them. */
 export type ReportFlag = ImportFlag | 'run_waits' | 'run_elsewhere' | 'events_differ';
 
-interface Flagged {
+export interface Flagged {
   flag: ReportFlag;
   count: number;
   first: string;

@@ -6,7 +6,7 @@ import type { Source } from '../source/source.js';
 import type { Subject } from '../source/subjects.js';
 import { deletionDraft } from '../translate/issue.js';
 import { inOrder, newsFilter, planTask } from './plan.js';
-import type { Tally } from './report.js';
+import type { Flagged, ReportFlag, Tally } from './report.js';
 import { Sender } from './sender.js';
 
 const maxConflicts = 10;
@@ -15,6 +15,12 @@ const idTaken = {
   code: 'task_exists',
   detail: 'Another task has this id. Import into another tenant, with --tenant.',
 };
+
+const aboutRun = (flag: ReportFlag, run: string, count: number): Flagged => ({
+  flag,
+  count,
+  first: `heartbeat_runs/${run}`,
+});
 
 /** A task that is still to be brought up to date. */
 interface Pending {
@@ -85,12 +91,7 @@ export class Transfer {
       return;
     }
     this.tally.forgetFlags(task);
-    this.tally.addFlags(task, holding.flagged);
-    const passedOver = elsewhere.map((run) => ({ count: 1, first: `heartbeat_runs/${run}` }));
-    this.tally.addFlags(
-      task,
-      passedOver.map((run) => ({ flag: 'run_elsewhere', ...run })),
-    );
+    this.tally.addFlags(task, [...holding.flagged, ...elsewhere.map((run) => aboutRun('run_elsewhere', run, 1))]);
     if (!plan) return;
 
     let { revision } = holding;
@@ -99,11 +100,8 @@ export class Transfer {
       if (sender.refusals.has(task)) return;
       revision += drafts.length;
     }
-    const held = new Map(holding.runs.map(({ id, events }) => [id, events]));
-    for (const { run, events } of runs) {
-      const count = Math.abs(events - (held.get(run.id) ?? 0) - (plan.readers.get(run.id)?.taken ?? 0));
-      if (count > 0) this.tally.addFlags(task, [{ flag: 'events_differ', count, first: `heartbeat_runs/${run.id}` }]);
-    }
+    for (const { run, unread } of plan.readers.values())
+      if (unread !== 0) this.tally.addFlags(task, [aboutRun('events_differ', run, Math.abs(unread))]);
   }
 
   /** A stream moves when a reply is lost or another import runs. Planning again from what it holds loses nothing. */

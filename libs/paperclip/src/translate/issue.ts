@@ -16,8 +16,6 @@ const statusOf = (status: string): { status: Status; sourceStatus: string } => (
   sourceStatus: asCode(status),
 });
 
-export const firstRef = (issueId: string): string => `issues/${issueId}#created`;
-
 /** An issue's records: its creation first, and its snapshot last, which settles whatever its history left out. */
 export function issueDrafts(issue: Issue, dossier: Dossier, names: Directory): { first: RowDraft; rest: RowDraft[] } {
   const assignee = issue.assignee_agent_id === null ? null : names.agent(issue.assignee_agent_id);
@@ -29,7 +27,7 @@ export function issueDrafts(issue: Issue, dossier: Dossier, names: Directory): {
 
   const first: RowDraft = {
     type: 'mirror.created',
-    ref: firstRef(issue.id),
+    ref: `issues/${issue.id}#created`,
     at: issue.created_at,
     data: { ...now, ...atCreation(dossier.activity, names), system: 'paperclip', group: issue.company_id },
     content: { title: issue.title, description: issue.description, company },

@@ -7,13 +7,13 @@ import type { Source } from '../source/source.js';
 import type { Row } from '../source/tables.js';
 import { coordinatorDraft, finalizationOf } from './coordinator.js';
 import { fitted, type RowDraft } from './draft.js';
-import { asCode, asCount, asId, latest, listAt } from './values.js';
+import { asCode, asCount, asId, latest } from './values.js';
 
 type Seen = MirrorRunData['mirror.run_seen'];
 type Run = Row<'runs'>;
 
 /** What the snapshot can show, and when it was taken. */
-export type Sight = Pick<Source, 'has' | 'takenAt'>;
+type Sight = Pick<Source, 'has' | 'takenAt'>;
 
 /** Paperclip files many failures under these, and names the cause at the start of the message. */
 const vagueCodes = new Set<string | null>([null, 'adapter_failed', 'setup_failed']);
@@ -24,7 +24,7 @@ const modeOf = (run: Run): Seen['mode'] => (run.runtime_mode === 'native' ? 'nat
 /** A run's records other than its events, its creation first. */
 export function runDrafts(dossier: RunDossier, names: Directory, sight: Sight): [RowDraft, ...RowDraft[]] {
   const { run, coordinator, results, contract } = dossier;
-  const ids = Array.isArray(contract?.criteria) ? listAt(contract.criteria).map((item) => textAt(item, 'id')) : null;
+  const ids = Array.isArray(contract?.criteria) ? contract.criteria.map((item) => textAt(item, 'id')) : null;
   const criteria = ids?.map((id) => identifier(id ?? '')) ?? null;
   const created: RowDraft = {
     type: 'mirror.run_created',
