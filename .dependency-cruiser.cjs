@@ -13,12 +13,12 @@ module.exports = {
     rule(
       'clients-use-the-http-interface',
       { path: '^(libs/client|apps/(controller|console))' },
-      { path: '^(apps/api|projections|libs/(domain|ledger|log|postgres))' },
+      { path: '^(apps/api|projections|libs/(audit|domain|history|ledger|log|postgres))' },
     ),
     rule(
       'cli-loads-server-code-on-demand',
       { path: '^apps/cli' },
-      { path: '^(apps/api|projections|libs/(ledger|log|postgres))', dynamic: false },
+      { path: '^(apps/api|projections|libs/(audit|history|ledger|log|paperclip|postgres))', dynamic: false },
     ),
   ],
   options: {

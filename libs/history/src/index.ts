@@ -1,6 +1,6 @@
 export { activateRules, listRules } from './activation.js';
 export { nameAuthors } from './authors.js';
-export { runCase, type Unmet } from './cases/run.js';
+export { runCase } from './cases/run.js';
 export { readCase } from './cases/save.js';
 export { explainTask } from './explain.js';
 export { readTaskAt } from './moment.js';

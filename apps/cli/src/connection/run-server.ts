@@ -1,17 +1,20 @@
-import type { ServeOptions, Server } from '../../../api/src/index.js';
 import { Failure } from '../failure.js';
 import { print } from '../terminal/output.js';
 import { announce } from './local-server.js';
 
+const loadApi = () => import('../../../api/src/index.js');
+type Serve = Awaited<ReturnType<typeof loadApi>>['serve'];
+type Server = Awaited<ReturnType<Serve>>;
+
 /** Serves until a signal comes. `prepare` runs before other commands can find the server. */
 export async function runServer(
-  options: ServeOptions,
+  options: Parameters<Serve>[0],
   greeting: (server: Server) => string[],
   prepare?: (server: Server) => Promise<void>,
 ): Promise<void> {
   // Listening from the outset lets a signal during start-up close the database too.
   const stopped = stopSignal();
-  const api = await import('../../../api/src/index.js');
+  const api = await loadApi();
   const server = await api.serve(options);
   let withdraw: (() => void) | undefined;
   try {

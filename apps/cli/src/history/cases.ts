@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Unmet } from '@runledger/history';
 import type { Case, Policy } from '@runledger/protocol';
 import { Failure } from '../failure.js';
 import { readText } from './files.js';
@@ -26,7 +25,7 @@ export function caseText({ format, task, expect, rules, policies, context, recor
 export interface CaseResult {
   file: string;
   passed: boolean;
-  unmet: Unmet[];
+  unmet: { path: string; expected: unknown; actual: unknown }[];
   error?: string;
 }
 

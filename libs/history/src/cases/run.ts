@@ -6,7 +6,7 @@ import { rulesIn } from '../policies.js';
 import { replayEntries } from '../replay.js';
 import { stepsOf } from '../steps.js';
 
-export interface Unmet {
+interface Unmet {
   path: string;
   expected: unknown;
   /** Undefined when the view has no such part. */
