@@ -13,8 +13,8 @@ import { commit } from './write.js';
 
 const recordsPerStep = 2000;
 const tasksPerStep = 500;
-/** Under steady writing, what gathers in this time shares one step. */
-const stepIntervalMs = 40;
+/** What gathers during a rest shares one step. A slow step means a busy process, so it earns a longer rest. */
+const restAfter = (stepMs: number): number => Math.min(200, 25 + 2 * stepMs);
 const reviewIntervalMs = 1000;
 
 // Losing the last commits in a crash loses their checkpoint with them, so nothing need wait for the disk. A table
@@ -218,7 +218,7 @@ class Follower {
 
   private async idle(stepStartedAtMs: number, requests: number): Promise<void> {
     const { changes, ledger, lease } = this;
-    await rest(stepStartedAtMs + stepIntervalMs - performance.now(), lease.signal);
+    await rest(restAfter(performance.now() - stepStartedAtMs), lease.signal);
     const untilWakeMs = this.wakeAt === undefined ? Infinity : Date.parse(this.wakeAt) - Date.parse(ledger.clock());
     const woke = new AbortController();
     const stop = (): void => woke.abort();

@@ -78,6 +78,22 @@ it('brings more dependents up to date than one step takes', async () => {
   expect((await list({ reason: 'task_paused' })).items).toHaveLength(701);
 });
 
+it('keeps a change that comes after a rebuild has read the task, and before it has written it', async () => {
+  const { create, ledger, list, log, rebuild } = await open();
+  await Promise.all(range(600).map((n) => create(`task-${n}`, { assignee: 'coder' })));
+  const [{ id: last }] = (await list()).items;
+  const load = log.load.bind(log);
+  const spy = jest.spyOn(log, 'load').mockImplementation(async (stream, afterRevision) => {
+    const loaded = await load(stream, afterRevision);
+    if (stream !== taskStream(tenant, last)) return loaded;
+    spy.mockRestore();
+    await editTask(ledger, person, last, { status: 'done' });
+    return loaded;
+  });
+  await rebuild();
+  expect(idsOf(await list({ status: 'done' }))).toEqual([last]);
+});
+
 it('parks the one task that a projection fails on, until it is replayed', async () => {
   let isFixed = false;
   const fragile = projection({
