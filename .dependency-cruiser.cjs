@@ -18,7 +18,7 @@ module.exports = {
     rule(
       'cli-loads-server-code-on-demand',
       { path: '^apps/cli' },
-      { path: '^(apps/api|projections|libs/(audit|history|ledger|log|paperclip|postgres))', dynamic: false },
+      { path: '^(apps/api|projections|libs/(history|ledger|log|postgres))', dynamic: false },
     ),
   ],
   options: {

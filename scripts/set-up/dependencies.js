@@ -14,6 +14,7 @@ export function dependenciesAreCurrent() {
 
 export function installDependencies() {
   console.error('Installing dependencies...');
-  // The compiler is a development dependency, which NODE_ENV=production would leave out.
-  runOrExit('npm', ['ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error']);
+  // The compiler is a development dependency, which NODE_ENV=production would leave out. No dependency needs a
+  // script, and this package's own would come back here.
+  runOrExit('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']);
 }
