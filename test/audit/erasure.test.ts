@@ -99,6 +99,16 @@ describe('the other selectors', () => {
     expect(await api.ok('verifyTenant', { body: { task: run.task } })).toMatchObject({ ok: true, withoutContent: 8 });
   });
 
+  it('get their turn at a run that never stops writing, and lose none of its events', async () => {
+    const run = await startRun(api);
+    await run.append(run.event(1));
+    let [erased, sent] = [undefined, 1];
+    void erase({ run: run.id }).then((totals) => (erased = totals));
+    while (!erased) expect((await run.append(run.event(++sent))).status).toBe(200);
+    expect(erased.records + (await run.events()).length).toBe(sent);
+    expect((await api.ok('verifyTenant', { body: { task: run.task } })).ok).toBe(true);
+  });
+
   it.each([
     [{}, 'invalid_request'],
     [{ task: 'a', run: 'b' }, 'invalid_request'],

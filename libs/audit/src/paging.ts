@@ -6,9 +6,13 @@ import {
   type Position,
   type StoredRecord,
 } from '@runledger/log';
+import { isUnavailable } from '@runledger/postgres';
 
 const pageRecords = 2048;
 const maxBytes = 4 * 1024 * 1024;
+
+/** It says nothing about the records, and must never be reported as damage. */
+export const isOutage = (error: unknown): boolean => error instanceof LogUnavailableError || isUnavailable(error);
 
 export const headOf = async (log: Log, stream: string): Promise<Head | null> =>
   (await log.load(stream, Number.MAX_SAFE_INTEGER)).head;
@@ -28,7 +32,7 @@ export async function* logPages(log: Log, after: Position): AsyncGenerator<LogPa
 /** A damaged record fails its whole page. Shorter pages still give every record before it. */
 function readablePage(log: Log, after: Position, limit: number): Promise<LogPage<StoredRecord>> {
   return log.readAll({ after, limit, maxBytes }).catch((error: unknown) => {
-    if (limit === 1 || error instanceof LogUnavailableError) throw error;
+    if (limit === 1 || isOutage(error)) throw error;
     return readablePage(log, after, limit / 2);
   });
 }

@@ -1,6 +1,6 @@
-import { LogUnavailableError, MisfiledRecordError, startPosition, type Log, type StoredRecord } from '@runledger/log';
+import { MisfiledRecordError, startPosition, type Log, type StoredRecord } from '@runledger/log';
 import { MissingContent } from '../erase/missing-content.js';
-import { headOf, logPages, streamPages } from '../paging.js';
+import { headOf, isOutage, logPages, streamPages } from '../paging.js';
 import { sealSchema, sealStream } from '../seal/records.js';
 import type { Cut } from '../seal/seal-index.js';
 import { sealRecords } from '../seal/sealed-tree.js';
@@ -39,7 +39,7 @@ export async function* withEnding(
     }
     yield noticeLine({ end: { records: body.records } });
   } catch (error) {
-    if (error instanceof LogUnavailableError) throw error;
+    if (isOutage(error)) throw error;
     const { stream = null, revision = null } = error instanceof MisfiledRecordError ? error : {};
     yield noticeLine({ damaged: { stream, revision } });
   }
@@ -134,6 +134,6 @@ class LogExport {
 
 /** A damaged record further on is reported when the export reaches it. */
 function unlessUnavailable(error: unknown): null {
-  if (error instanceof LogUnavailableError) throw error;
+  if (isOutage(error)) throw error;
   return null;
 }

@@ -72,8 +72,8 @@ export const isRecordLine = (line: string): boolean => line.startsWith('{"format
 
 const recordStart = '{"format":1,"header":';
 const dataStart = ',"data":';
-const tail =
-  /,"commitment":(?:null|"([0-9a-f]{64})"),"hash":"([0-9a-f]{64})","salt":(?:null|"([0-9a-f]{32})"),"content":/y;
+// The two hashes are compared with computed ones, so testing their digits too would only cost time.
+const tail = /,"commitment":(?:null|"([^"]{64})"),"hash":"([^"]{64})","salt":(?:null|"([0-9a-f]{32})"),"content":/y;
 
 /** The fields that a verifier goes by. The hash covers the rest. */
 function isHeader(value: unknown): value is Header {
@@ -89,14 +89,16 @@ function isHeader(value: unknown): value is Header {
  */
 export function parseRecordLine(line: string): ChainedRecord | undefined {
   const dataAt = line.indexOf(dataStart);
-  const tailAt = line.lastIndexOf(',"commitment":');
+  const valueAt = dataAt + dataStart.length;
+  // Most records have no data, and the search from the end would have to cross their content.
+  const tailAt = line.startsWith('null', valueAt) ? valueAt + 'null'.length : line.lastIndexOf(',"commitment":');
   if (!line.startsWith(recordStart) || dataAt < 0 || tailAt < dataAt || !line.endsWith('}')) return undefined;
   tail.lastIndex = tailAt;
   const [, commitment = null, hash, salt] = tail.exec(line) ?? [];
   if (hash === undefined) return undefined;
 
   const headerJson = line.slice(recordStart.length, dataAt);
-  const dataJson = line.slice(dataAt + dataStart.length, tailAt);
+  const dataJson = line.slice(valueAt, tailAt);
   const header = parseJson(headerJson);
   const data = dataJson === 'null' ? null : parseJson(dataJson);
   const text = parseJson(line.slice(tail.lastIndex, -1));

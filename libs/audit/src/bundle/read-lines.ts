@@ -8,7 +8,7 @@ const newline = 0x0a;
 
 /** Null stands for a line that is too long or is not UTF-8. A BOM and carriage returns are dropped. */
 export async function* linesOf(chunks: Chunks): AsyncGenerator<(string | null)[]> {
-  let begun: Buffer[] = [];
+  const begun: Buffer[] = [];
   let begunBytes = 0;
   for await (const chunk of chunks) {
     const bytes =
@@ -16,8 +16,10 @@ export async function* linesOf(chunks: Chunks): AsyncGenerator<(string | null)[]
     const lines = [];
     let start = 0;
     for (let end; (end = bytes.indexOf(newline, start)) >= 0; start = end + 1) {
-      lines.push(begun.length > 0 ? decodeParts([...begun, bytes.subarray(0, end)]) : decode(bytes, start, end));
-      [begun, begunBytes] = [[], 0];
+      lines.push(
+        begun.length > 0 ? decodeParts([...begun.splice(0), bytes.subarray(0, end)]) : decode(bytes, start, end),
+      );
+      begunBytes = 0;
     }
     if (start < bytes.length) begun.push(bytes.subarray(start));
     begunBytes += bytes.length - start;

@@ -5,6 +5,7 @@ import { contentOf, parseTaskStream, textAt } from '@runledger/ledger';
 import type { ChainedRecord } from '@runledger/log';
 import { policySchema, type Author, type Policy, type StopBasis, type Verification } from '@runledger/protocol';
 import type { Chunks } from '../bundle/read-lines.js';
+import { sealStream } from '../seal/records.js';
 import { verifyBundle, type Observer, type VerifyOptions } from '../verify/verifier.js';
 import { actOfEntry, actOfRecord, noteOf, type Act, type Kind } from './acts.js';
 
@@ -84,7 +85,7 @@ class Audit implements Observer {
       const see = watchTask((rules) => this.activations.find(({ id }) => id === rules)?.policy);
       this.tasks.set(stream, { taskId, see, awaitingRun: [], hasFailed: false });
     }
-    if (!record.data) return;
+    if (!record.data || stream === sealStream) return;
     const id = textAt(record.data, 'id') ?? '';
     if (stream === 'tokens' && type === 'token.issued') this.names.set(id, textAt(contentOf(record), 'name'));
     if (stream === 'rules') this.activations.push({ at, id, policy: policySchema.parse(record.data.policy) });

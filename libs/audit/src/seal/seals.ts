@@ -12,6 +12,8 @@ import { Sealer } from './sealer.js';
 
 export const defaultSealIntervalMs = 5000;
 const patienceMs = 15_000;
+/** Long enough for the sealer to look again, in case an operator has just removed the cause. */
+const patienceWhenHaltedMs = 1000;
 const pollMs = 25;
 
 /** One process's side of sealing: the job when it is the holder, and what it can tell callers either way. */
@@ -54,13 +56,13 @@ export class Seals {
   /** Waits for whichever process seals to cover all that is committed now. Undefined if that does not happen soon. */
   async sealNow(signal: AbortSignal): Promise<Cut | undefined> {
     const wanted = await this.store.log.lastPosition();
-    const deadline = Date.now() + (this.intervalMs === 0 ? 0 : patienceMs);
+    const startedAtMs = performance.now();
     this.hurry.abort();
     for (;;) {
       const { position, seals, halted } = await this.index.progress();
-      if (halted !== null) return undefined;
-      if (position >= wanted) return { position, seals };
-      if (signal.aborted || Date.now() >= deadline) return undefined;
+      if (halted === null && position >= wanted) return { position, seals };
+      const limitMs = this.intervalMs === 0 ? 0 : halted === null ? patienceMs : patienceWhenHaltedMs;
+      if (signal.aborted || performance.now() - startedAtMs >= limitMs) return undefined;
       await sleep(pollMs);
     }
   }

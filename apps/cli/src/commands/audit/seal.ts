@@ -1,3 +1,4 @@
+import { writeFile } from 'node:fs/promises';
 import type { ResponseOf } from '@runledger/client';
 import { clientCommand, group } from '../../command.js';
 import { connect } from '../../connection/connect.js';
@@ -10,9 +11,11 @@ export const seal = clientCommand(
   'seal',
   'Seal the log now. The checkpoint alone goes to standard output: keep it somewhere else.',
   'seal > kept.checkpoint',
+  'seal --checkpoint kept.checkpoint --out kept.checkpoint',
 )
   .option('--checkpoint <file>', checkpointHelp)
-  .action(async ({ checkpoint, ...options }) => {
+  .option('--out <file>', 'also save it, unless a check fails; this may be the kept file')
+  .action(async ({ checkpoint, out, ...options }) => {
     const kept = checkpoint === undefined ? undefined : (await readTrust({ checkpoint })).kept;
     const status = await connect(options).ledger.audit.seal({ since: kept?.size });
     const { latest, refused } = status;
@@ -25,7 +28,7 @@ export const seal = clientCommand(
       ...keyNotes(status),
     );
     print({ ...latest, refused }, () => latest.checkpoint.trimEnd().split('\n'));
-    if (refused === 0) return;
+    if (refused === 0) return out === undefined ? undefined : writeFile(out, latest.checkpoint, { flush: true });
     warn(`error: ${counted(refused, 'stream')} changed after being sealed. Run \`runledger verify\`.`);
     process.exitCode = 1;
   });
