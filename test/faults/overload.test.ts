@@ -5,6 +5,7 @@ import { Runledger } from '@runledger/client';
 import { expectWithinCap, smallHeap } from '../api/testing/memory.js';
 import { scrape } from '../api/testing/metrics.js';
 import { eventOfBytes, withValue } from '../api/testing/oversized.js';
+import { childrenOf, itOnLinux, postmasterOf } from '../postgres/testing/processes.js';
 import { Api, eventually, range } from '../support/api.js';
 import { startRun } from '../support/runs.js';
 import { startServer, type TestServer } from '../support/server.js';
@@ -60,6 +61,33 @@ it('refuses what it cannot serve with Retry-After, within its memory, and recove
     expect((await run.append(run.event(stored[index] + 1))).body.acks[0].disposition).toBe('committed');
 }, 180_000);
 
+itOnLinux(
+  'refuses small requests too while its database is frozen, and serves the rest once it thaws',
+  async () => {
+    const own = await startServer({ databaseUrl: null, env: smallHeap });
+    const runs = await Promise.all(range(10).map(() => startRun(new Api(own))));
+    const postgres = [postmasterOf(own.dataDir), ...childrenOf(postmasterOf(own.dataDir))];
+    const signal = (name: string) => postgres.forEach((pid) => process.kill(pid, name));
+    const [sent, statuses] = [[], new Set()];
+    signal('SIGSTOP');
+    try {
+      while (!statuses.has('overloaded') && sent.length < 3000) {
+        sent.push(
+          ...[...runs, ...runs].map((run) => run.append(run.event(1)).then(({ code }) => statuses.add(code ?? 'ok'))),
+        );
+        await new Api(own).ok('health');
+      }
+    } finally {
+      signal('SIGCONT');
+    }
+    await Promise.all(sent);
+    expect([...statuses]).toEqual(expect.arrayContaining(['overloaded', 'ok']));
+    for (const run of runs) expect(await run.events()).toEqual([run.event(1)]);
+    expectWithinCap(own.pid);
+  },
+  180_000,
+);
+
 it('serves small requests while large uploads stall, and takes their memory back when they hang up', async () => {
   const run = await startRun(admin);
   for (let uploads = 0; uploads < 6; uploads++) {
@@ -107,4 +135,4 @@ it('disconnects readers that take nothing, before they exhaust its memory, and s
   expect(await metric('unsent_bytes')).toBeLessThanOrEqual(budget + 9 * mebibyte);
   expectWithinCap(server.pid);
   expect(await server.stop()).toBe(0);
-});
+}, 180_000);

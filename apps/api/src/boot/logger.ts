@@ -28,5 +28,8 @@ export function createLogger(): Logger {
 export const nestLogger = (logger: Logger): LoggerService => ({
   log: (message: unknown) => logger.debug(String(message)),
   warn: (message: unknown) => logger.warn(String(message)),
-  error: (err: unknown) => logger.error({ err }, typeof err === 'string' ? err : 'Nest failed'),
+  error: (err: unknown) => {
+    // The command prints this one itself, and its stack helps nobody.
+    if (!(err instanceof SetupError)) logger.error({ err }, typeof err === 'string' ? err : 'Nest failed');
+  },
 });

@@ -30,6 +30,11 @@ export function survey(body: Buffer, isBatch: boolean): Answer<number> {
   let refusal: Rejection | undefined;
 
   for (let at = body[0] === byteOrderMark ? 3 : 0; at < body.length && !refusal; at++) {
+    if (inString) {
+      const end = endOfPlainText(body, at);
+      itemBytes += end - at;
+      at = end;
+    }
     const byte = body[at] ?? 0;
     if (inString) {
       // No parser gets past this, and it names the fault better.
@@ -65,4 +70,14 @@ export function survey(body: Buffer, isBatch: boolean): Answer<number> {
 
   if (!refusal) return body.length + containers * containerBytes;
   return isBatch ? refusal.at({ index: items - 1, line: itemDepth === 0 ? itemLine : undefined }) : refusal;
+}
+
+/** Most of a body is text, so it has a loop of its own. */
+function endOfPlainText(body: Buffer, from: number): number {
+  const { length } = body;
+  for (let at = from; at < length; at++) {
+    const byte = body[at];
+    if (byte === quote || byte === backslash || byte === newline) return at;
+  }
+  return length;
 }
