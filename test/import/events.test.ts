@@ -137,9 +137,21 @@ describe('imported events', () => {
   it('arrive in order through pages that their size cuts short', async () => {
     const { paperclip, run, ...world } = await withRun();
     const events = [];
-    while (events.length < 11) events.push(await paperclip.event(run, 'item.delta', said('"'.repeat(450_000))));
+    while (events.length < 7) events.push(await paperclip.event(run, 'item.delta', said('"'.repeat(450_000))));
     expect((await world.import()).flagged).toEqual([]);
     expect((await world.events(run)).map((event) => event.sourcePayloadSha256)).toEqual(events.map(digestOf));
+  });
+
+  it('never make a request that the server refuses, at any size or depth', async () => {
+    const { paperclip, run, ledger, ...world } = await withRun();
+    const nested = (depth: number) => JSON.parse(`${'['.repeat(depth)}${']'.repeat(depth)}`);
+    for (const length of [1_000_000, 1_000_001, 2 ** 20])
+      await paperclip.logged(run, 'error', { message: '\x01'.repeat(length) });
+    for (const depth of [62, 63]) await paperclip.issue(`deep-${depth}`, { unblock_descriptor: nested(depth) });
+    await paperclip.issue('long', { description: 'x'.repeat(2 ** 20) });
+    expect(flagCounts(await world.import())).toEqual({ too_large: 4, unreadable: 1 });
+    expect((await ledger.getTask('long')).title).toBe('Title of long');
+    expect((await world.import()).added.records).toBe(0);
   });
 
   it('are reported when Paperclip slips one in behind those already imported, or removes some', async () => {

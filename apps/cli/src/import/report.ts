@@ -9,7 +9,7 @@ const meanings: Record<ReportFlag, string> = {
   digest_mismatch: 'Kept. It is not what Paperclip hashed.',
   digest_missing: 'Kept. Paperclip stored no digest to check.',
   unreadable: 'Kept as it was stored, and taken for possible work.',
-  too_large: 'Over 1 MiB, so only its start is kept.',
+  too_large: 'Over 1 MB, so only its start is kept.',
   masked: 'It held a credential, which was masked after its digest was checked.',
   run_waits: 'Not imported yet: the run has no issue, and has not finished.',
   run_elsewhere: 'Not imported: another task already has a run with this id.',

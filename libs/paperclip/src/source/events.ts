@@ -1,5 +1,6 @@
-import { limits, type Holding, type ImportFlag } from '@runledger/protocol';
-import { excerpt, type Draft } from '../translate/draft.js';
+import type { Holding, ImportFlag } from '@runledger/protocol';
+import { excerpt, maxRowBytes, type Draft } from '../translate/draft.js';
+import { asId } from '../translate/values.js';
 import type { RunDossier } from './dossiers.js';
 import type { Source } from './source.js';
 import type { Row } from './tables.js';
@@ -17,16 +18,18 @@ function placeOf(ref: string | undefined): [seq: number, id: number] {
   return [Number(seq ?? -(2 ** 31)), Number(id ?? 0)];
 }
 
-/** A page ends at `pageBytes`, and no payload is fetched beyond what shows that it is too large. */
+/** A page ends at `pageBytes`, and no text is fetched beyond what shows that it is too large. */
 function pageStatement(source: Source): string {
-  const optional = ['stream', 'level', 'source_instance_id', 'source_event_id', 'source_seq', 'source_payload_sha256'];
-  const cut = (name: string): string => `left(${source.column('events', name)}::text, ${limits.eventBytes + 1})`;
-  return `SELECT * FROM (
+  const column = (name: string): string => source.column('events', name);
+  const labels = ['event_type', 'stream', 'level', 'source_instance_id', 'source_event_id', 'source_payload_sha256'];
+  const cut = (name: string): string =>
+    `CASE WHEN octet_length(${name}) > ${maxRowBytes} THEN left(${name}, ${maxRowBytes + 1}) ELSE ${name} END AS ${name}`;
+  return `SELECT id, seq, created_at, source_seq, ${labels.join(', ')}, ${cut('payload')}, ${cut('message')} FROM (
       SELECT *, sum(coalesce(octet_length(payload), 0) + coalesce(octet_length(message), 0))
         OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS before
       FROM (
-        SELECT id, seq, event_type, created_at, ${cut('payload')} AS payload, ${cut('message')} AS message,
-          ${optional.map((name) => `${source.column('events', name)} AS ${name}`).join(', ')}
+        SELECT id, seq, created_at, ${column('payload')}::text AS payload, ${column('message')}::text AS message,
+          ${[...labels, 'source_seq'].map((name) => `${column(name)} AS ${name}`).join(', ')}
         FROM heartbeat_run_events WHERE run_id = $1 AND seq >= $2 AND (seq > $2 OR id > $3) ORDER BY seq, id LIMIT $4
       ) page
     ) weighed WHERE before IS NULL OR before < ${pageBytes} ORDER BY seq, id`;
@@ -95,7 +98,7 @@ export class EventReader {
   private draft(row: EventRow): Draft {
     const { payload, message } = row;
     const bytes = Buffer.byteLength(payload ?? '') + Buffer.byteLength(message ?? '');
-    const isTooLarge = bytes > limits.eventBytes;
+    const isTooLarge = bytes > maxRowBytes;
     const flags = [...this.sequenceFlags(row), ...(isTooLarge ? (['too_large'] as const) : [])];
     const speaksForItself = !isTooLarge && payload?.startsWith('{"prpEvent"') === true;
     return {
@@ -103,9 +106,9 @@ export class EventReader {
       run: this.run,
       ref: refOf(row),
       at: row.created_at,
-      eventType: row.event_type,
+      eventType: label(row.event_type),
       payload: isTooLarge && payload !== null ? excerpt(payload) : payload,
-      digest: row.source_payload_sha256,
+      digest: label(row.source_payload_sha256),
       flags: flags.length > 0 ? flags : undefined,
       columns: speaksForItself ? undefined : columnsOf(row, isTooLarge),
     };
@@ -121,11 +124,13 @@ export class EventReader {
   }
 }
 
+const label = <Text extends string | null>(text: Text): Text | string => (text === null ? text : asId(text));
+
 const columnsOf = (row: EventRow, isTooLarge: boolean): Record<string, string | null> => ({
-  stream: row.stream,
-  level: row.level,
+  stream: label(row.stream),
+  level: label(row.level),
   message: isTooLarge && row.message !== null ? excerpt(row.message) : row.message,
-  sourceInstanceId: row.source_instance_id,
-  sourceEventId: row.source_event_id,
+  sourceInstanceId: label(row.source_instance_id),
+  sourceEventId: label(row.source_event_id),
   sourceSeq: row.source_seq === null ? null : String(row.source_seq),
 });

@@ -29,7 +29,7 @@ export class Sender {
     for (const [index, draft] of drafts.entries()) {
       const json = JSON.stringify({ task, revision: revision + index + 1, ...draft });
       const bytes = Buffer.byteLength(json) + ','.length;
-      if (this.queue.length === limits.requestEvents || this.bytes + bytes >= limits.requestBytes) await this.post();
+      if (this.queue.length === limits.requestEvents || this.bytes + bytes >= limits.batchBytes) await this.post();
       this.queue.push({ task, type: draft.type, json });
       this.bytes += bytes;
     }
