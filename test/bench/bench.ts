@@ -11,12 +11,12 @@ import type { Row } from './scenario.js';
 const known = readdirSync(new URL('scenarios', import.meta.url)).map((file) => file.replace(/\.ts$/, ''));
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
-  options: { scale: { type: 'string', default: '1' }, 'slow-disk': { type: 'boolean' }, json: { type: 'boolean' } },
+  options: { scale: { type: 'string', default: '1' }, 'slow-disk': { type: 'boolean' }, paperclip: { type: 'boolean' }, json: { type: 'boolean' } },
 });
 const chosen = positionals.length > 0 ? positionals : ['ingest'];
 const scale = Number(flags.scale);
 if (!chosen.every((name) => known.includes(name)) || !(scale > 0)) {
-  console.error(`Usage: npm run bench -- [${known.join(' | ')}]... [--scale N] [--slow-disk] [--json]`);
+  console.error(`Usage: npm run bench -- [${known.join(' | ')}]... [--scale N] [--slow-disk] [--paperclip] [--json]`);
   process.exit(2);
 }
 
@@ -55,7 +55,7 @@ try {
   );
   for (const name of chosen) {
     const { run } = await import(`./scenarios/${name}.js`);
-    const results: Row[] = await run({ databaseUrl: await createDatabase(), createDatabase, scale });
+    const results: Row[] = await run({ databaseUrl: await createDatabase(), createDatabase, scale, paperclip: flags.paperclip });
     await dropDatabases();
     const cells = results.map(({ name, value, unit }) => [name, figure(value), unit]);
     console.log(flags.json ? JSON.stringify({ scenario: name, results }) : ['', ...table(cells, [1])].join('\n'));

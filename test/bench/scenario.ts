@@ -5,6 +5,8 @@ export interface Setting {
   createDatabase: () => Promise<string>;
   /** 1 is the size for which figures are published. */
   scale: number;
+  /** Whether to install Paperclip, which is large and needs Node 24, as a third peer. */
+  paperclip?: boolean;
 }
 
 export interface Row {

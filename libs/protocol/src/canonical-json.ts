@@ -13,12 +13,29 @@ export class JsonDepthError extends Error {
  * built directly, because a sorted copy of an object would reorder integer-like keys and lose `__proto__`.
  */
 export function canonicalJson(value: unknown): string {
+  if (isInOrder(value, 1)) return JSON.stringify(value);
   // There is nothing to trim, but it makes V8 join the many pieces, which the garbage collector would otherwise copy.
   return write(value, 1).trim();
 }
 
 export function isJsonObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Whether JSON.stringify, which is much quicker, gives the same: as for a header, or anything that was read back. */
+function isInOrder(value: unknown, depth: number): boolean {
+  if (typeof value !== 'object')
+    return typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
+  if (value === null) return true;
+  if (depth > limits.jsonDepth) return false;
+  if (Array.isArray(value)) return value.every((item) => isInOrder(item, depth + 1));
+  if (!isJsonObject(value) || Object.getPrototypeOf(value) !== Object.prototype) return false;
+  let previous = '';
+  for (const key in value) {
+    if (key < previous || !(value[key] === undefined || isInOrder(value[key], depth + 1))) return false;
+    previous = key;
+  }
+  return true;
 }
 
 function write(value: unknown, depth: number): string {
