@@ -11,7 +11,12 @@ import type { Row } from './scenario.js';
 const known = readdirSync(new URL('scenarios', import.meta.url)).map((file) => file.replace(/\.ts$/, ''));
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
-  options: { scale: { type: 'string', default: '1' }, 'slow-disk': { type: 'boolean' }, paperclip: { type: 'boolean' }, json: { type: 'boolean' } },
+  options: {
+    scale: { type: 'string', default: '1' },
+    'slow-disk': { type: 'boolean' },
+    paperclip: { type: 'boolean' },
+    json: { type: 'boolean' },
+  },
 });
 const chosen = positionals.length > 0 ? positionals : ['ingest'];
 const scale = Number(flags.scale);
@@ -55,7 +60,12 @@ try {
   );
   for (const name of chosen) {
     const { run } = await import(`./scenarios/${name}.js`);
-    const results: Row[] = await run({ databaseUrl: await createDatabase(), createDatabase, scale, paperclip: flags.paperclip });
+    const results: Row[] = await run({
+      databaseUrl: await createDatabase(),
+      createDatabase,
+      scale,
+      paperclip: flags.paperclip,
+    });
     await dropDatabases();
     const cells = results.map(({ name, value, unit }) => [name, figure(value), unit]);
     console.log(flags.json ? JSON.stringify({ scenario: name, results }) : ['', ...table(cells, [1])].join('\n'));

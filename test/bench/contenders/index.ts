@@ -14,7 +14,8 @@ export async function withContenders<Value>(
 ): Promise<Value> {
   const contenders = [];
   try {
-    for (const open of [openRunledger, openEmmett, openBareInsert, ...(paperclip ? [openPaperclip] : [])]) contenders.push(await open(await createDatabase()));
+    for (const open of [openRunledger, openEmmett, openBareInsert, ...(paperclip ? [openPaperclip] : [])])
+      contenders.push(await open(await createDatabase()));
     return await work(contenders as Contenders);
   } finally {
     for (const contender of contenders) await contender.close();
