@@ -15,7 +15,7 @@ const command = `while read -r line; do
   echo "$line" >> "$1/prompts"
   case $line in *"act "*) name=\${line##*act }; name=\${name%% *};; esac
 done
-echo "said-$name"; echo "said-$name" >> "$1/said"; /bin/sleep 0.2; echo "$name" >> "$1/effects"; /bin/sleep 0.2`;
+echo "said-$name"; /bin/sleep 0.2; echo "said-$name" >> "$1/said"; echo "$name" >> "$1/effects"; /bin/sleep 0.2`;
 
 /** The seed fixes the tasks, the messages and the order of the faults. Where each fault lands is up to the scheduler. */
 async function setUp() {

@@ -141,4 +141,15 @@ export function conversation(journey: Journey) {
       { attempts: 1, failure: { code: 'native_provider_auth_failed' } },
     ]);
   });
+
+  journey('keeps no session warm that has work going on outside a run', async ({ machine, task }) => {
+    machine.work();
+    await (await task('do: daemon; finish Serving')).reaches('done');
+    expect(machine.workers()).toEqual([]);
+
+    await (await task('do: later woken; finish Sleeping')).reaches('done');
+    expect(machine.workers()).toHaveLength(2);
+    machine.open('woken');
+    await until('the session to be ended', () => machine.workers().length === 0);
+  });
 }

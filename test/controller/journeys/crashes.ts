@@ -1,5 +1,5 @@
 import { expect } from '@jest/globals';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Journey } from '../testing/journey.js';
 import { until } from '../testing/machine.js';
@@ -23,7 +23,8 @@ export function controllerCrashes(journey: Journey) {
       const started = await task('do: act one going; finish One');
       const release = await held;
       const runId = await started.run();
-      expect(machine.turns()).toEqual([]);
+      const permits = ['runner/ticket.json', 'runner/turn'].map((name) => existsSync(join(machine.seats()[0], name)));
+      expect(permits).toEqual([false, false]);
       const ended = first.end(signal);
       if (signal === 'SIGTERM') release();
       expect((await ended).status).toBe(signal === 'SIGTERM' ? 0 : null);
@@ -212,5 +213,23 @@ export function runnerCrashes(journey: Journey) {
     expect(dispositions(await both.recorded('native.recovery.transition'))).toEqual(['resume_dead_runner']);
     expect(machine.turns()[1].prompt).toContain('## Calls already made\n\n- Bash {"command":"pay"}');
     expect(machine.lines('effects')).toEqual(['pay']);
+  });
+
+  journey('fails a run whose events the ledger refuses, and keeps them', async ({ machine, task, ledger }) => {
+    const controller = machine.work();
+    const forged = await task('do: wait going; say Refused; wait never');
+    await machine.reached('going');
+    const [started] = await until('the turn', () =>
+      forged.recorded('turn.started').then((all) => all.length > 0 && all),
+    );
+    const event = { ...started.prpEvent, eventType: 'plan.updated', sourceSeq: 3, sourceEventId: 'other' };
+    await ledger.appendEvents(await forged.run(), [event]);
+    machine.open('going');
+    expect((await forged.reaches('blocked')).runs).toMatchObject([
+      { failure: { code: 'native_event_replay_conflict' } },
+    ]);
+    const [, kept] = /kept in (\S+)\./.exec((await controller.told('output_refused')).message) ?? [];
+    expect(readFileSync(kept, 'utf8')).toContain('Refused');
+    expect([await forged.recorded('native.checkpoint_saved'), machine.workers()]).toEqual([[], []]);
   });
 }

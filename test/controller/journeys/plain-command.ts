@@ -5,11 +5,14 @@ import { until } from '../testing/machine.js';
 
 export function plainCommand(journey: Journey) {
   journey('gets the task on stdin, and its output and status are the result', async ({ machine, task, ledger }) => {
-    const echo = machine.program('echo', `/bin/cat; /usr/bin/setsid /bin/sh -c '/bin/sleep 600' ${machine.folder} &`);
+    const echo = machine.program(
+      'echo',
+      `echo In: > /dev/stdout; /bin/cat /dev/stdin > /dev/stdout; /usr/bin/setsid /bin/sh -c '/bin/sleep 600' ${machine.folder} &`,
+    );
     machine.work(['--', echo]);
     const plain = await task('Count to $(three), née "3".', { criteria: [{ id: 'counted', description: 'In order' }] });
     await plain.reaches('done');
-    const prompt = '# Task: A journey\n\nCount to $(three), née "3".\n\n## Criteria\n\n- counted: In order';
+    const prompt = 'In:\n# Task: A journey\n\nCount to $(three), née "3".\n\n## Criteria\n\n- counted: In order';
     expect(await ledger.getTranscript(await plain.run())).toMatchObject({
       finalAnswer: `${prompt}\n`,
       summary: prompt,
@@ -55,5 +58,24 @@ export function plainCommand(journey: Journey) {
     const deltas = (await loud.recorded('item.delta')).map((payload) => payload?.prpEvent?.payload.text);
     expect(deltas.join('') === readFileSync(machine.path('output'), 'utf8')).toBe(true);
     expect((await ledger.getTranscript(await loud.run(), { limit: 1 })).summary).toMatch(/^a line\n[^]*The end$/);
+  });
+
+  journey('gets no stop proof while its group has a member that cannot be identified', async ({ machine, task }) => {
+    const stray = machine.program('stray', `echo $$ >> ${machine.path('strays')}; read _ < ${machine.path('fifo')}`);
+    const flags = [
+      '--',
+      machine.program('parent', `/usr/bin/mkfifo ${machine.path('fifo')}; /usr/bin/env -i ${stray} & wait`),
+    ];
+    const first = machine.work(flags);
+    const unproven = await task('Report');
+    const pid = Number(await until('the stray', () => machine.lines('strays')[0]));
+    await first.end('SIGKILL');
+    for (const worker of machine.workers()) if (worker.pid !== pid) machine.kill(worker);
+
+    await machine.work(flags).told('stop_unproven');
+    expect(await unproven.view()).toMatchObject({ status: 'blocked', next: { actor: 'operator', action: 'attest' } });
+    expect(machine.workers()).toMatchObject([{ pid }]);
+    machine.kill(machine.workers()[0]);
+    expect((await unproven.reaches('blocked')).next).toMatchObject({ actor: 'user', action: 'retry' });
   });
 }

@@ -1,6 +1,15 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -18,6 +27,14 @@ export async function until<Value>(what: string, read: () => Value | Promise<Val
     if (value) return value;
   }
   throw new Error(`Gave up waiting for ${what}.`);
+}
+
+function directoryOf(pid: number) {
+  try {
+    return readlinkSync(`/proc/${pid}/cwd`);
+  } catch {
+    return '';
+  }
 }
 
 export interface Turn {
@@ -96,12 +113,12 @@ export class Machine {
     writeFileSync(this.path(`open-${gate}`), '');
   }
 
-  /** Every process that was started here has this folder among its arguments. */
+  /** Every process that was started here has this folder among its arguments, or works in it. */
   processes() {
     return readdirSync('/proc').flatMap((name) => {
       const found = /^\d+$/.test(name) ? inspect(Number(name)) : undefined;
       const words = found && found.startTicks >= this.#before ? readProcessFile(found.pid, 'cmdline') : undefined;
-      if (!found || !words?.includes(this.folder)) return [];
+      if (!found || !words || !`${words}${directoryOf(found.pid)}`.includes(this.folder)) return [];
       const role = words.includes('\0work\0') ? 'controller' : words.includes('runner/main.js') ? 'runner' : 'agent';
       return [{ ...found, role, words }];
     });

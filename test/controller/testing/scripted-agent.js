@@ -62,6 +62,7 @@ const steps = {
   },
   type: (text) => print({ type: 'stream_event', event: { type: 'content_block_delta', delta: { text } } }),
   wait,
+  later: (gate) => void wait(gate).then(() => print({ type: 'system', subtype: 'init' })),
   sleep: (ms) => sleep(Number(ms)),
   act: (words, done) =>
     tool('Bash', { command: words }, async () => {

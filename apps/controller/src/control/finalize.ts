@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Failure } from '../drivers/translator.js';
-import { Family, startLeader } from '../processes/family.js';
+import { Family, graceMs, startLeader } from '../processes/family.js';
 import { isRefused } from '../refusal.js';
 import { agentEnvironment } from '../staging/environment.js';
 import { lastLines } from '../state/files.js';
@@ -10,7 +10,6 @@ import type { Seat } from '../state/seat.js';
 import { type Context, messageOf, placeWorkspace, unfinalized } from './context.js';
 import { Hold } from './hold.js';
 import type { Work } from './launch.js';
-import { graceMs } from './retire.js';
 
 type Setback = Pick<Failure, 'code' | 'detail'>;
 

@@ -1,6 +1,7 @@
 import { existsSync, linkSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { RunledgerError } from '@runledger/client';
+import { graceMs } from '../processes/family.js';
 import { isOfThisBoot } from '../processes/identity.js';
 import { isRefusal } from '../refusal.js';
 import { deliver } from '../runner/outbox.js';
@@ -9,9 +10,6 @@ import { returnCredentials } from '../staging/credentials.js';
 import { fileName } from '../state/files.js';
 import type { Seat } from '../state/seat.js';
 import type { Context } from './context.js';
-
-/** Time for an agent that is asked to stop to save its session. */
-export const graceMs = 3000;
 
 const notCopiedBack = {
   source_changed: 'the original has changed meanwhile',

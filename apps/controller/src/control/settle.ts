@@ -1,6 +1,7 @@
 import type { ResponseOf } from '@runledger/client';
 import { fitId } from '@runledger/client/writer/fit.js';
 import { type Failure, processLost } from '../drivers/translator.js';
+import { graceMs } from '../processes/family.js';
 import { isRefused } from '../refusal.js';
 import type { Progress } from '../runner/folder.js';
 import { acknowledgedBytes, turnId } from '../runner/outbox.js';
@@ -8,7 +9,7 @@ import { lastLines, sha256 } from '../state/files.js';
 import type { Seat } from '../state/seat.js';
 import { pause, unfinalized } from './context.js';
 import { type Hold, processOf } from './hold.js';
-import { graceMs, relay, releaseCredentials, retire, salvage } from './retire.js';
+import { relay, releaseCredentials, retire, salvage } from './retire.js';
 
 export interface Circumstances {
   /** The attempt failed before it had a runner. */
@@ -37,10 +38,7 @@ export async function settle(hold: Hold, seat: Seat, circumstances: Circumstance
   const warm = job && sessionId !== undefined ? { run: hold.run, sessionId, job, since: Date.now() } : undefined;
   seat.save({ attempt: undefined, warm });
   if (!warm) await retire(hold.context, seat);
-  hold.tell(
-    'run_settled',
-    `${hold.runId} is ${run?.state ?? 'unknown'}${run?.failure ? ` (${run.failure.code})` : ''}.`,
-  );
+  hold.tell('run_settled', `${hold.runId}: ${run?.state ?? 'unknown'}${run?.failure ? ` (${run.failure.code})` : ''}.`);
 }
 
 async function wrapUp(hold: Hold, seat: Seat, circumstances: Circumstances): Promise<void> {

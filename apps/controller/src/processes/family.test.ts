@@ -35,6 +35,13 @@ it('neither signals nor vouches for a member of the group that it cannot tell is
   expect([await new Family(leader, child).end(), isAlive(child)]).toEqual([true, false]);
 });
 
+it('knows a process that was forked just as its parent was killed', async () => {
+  const { leader, child } = await orphan('env -i');
+  const family = new Family(leader);
+  const momentAgo = { members: [], sessions: [leader.pid], hasStrangers: false };
+  expect([family.census().members, family.census(momentAgo).members]).toMatchObject([[], [child]]);
+});
+
 it('leaves alone a later process that has the same pid', async () => {
   const { child } = await orphan('setsid');
   const earlier = child.fingerprint.replace(/\d+$/, (ticks) => String(Number(ticks) - 1));

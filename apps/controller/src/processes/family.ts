@@ -15,6 +15,8 @@ import {
 } from './identity.js';
 
 export const markerVariable = 'RUNLEDGER_PROCESS_MARKER';
+/** Time for a process that is asked to stop to save its state. */
+export const graceMs = 3000;
 const killWaitMs = 10_000;
 
 /** A process with a session and group of its own. What it starts inherits its marker, even on leaving the group. */
@@ -51,6 +53,14 @@ export async function startLeader(launch: Launch, record: (leader: Leader) => vo
   return child;
 }
 
+interface Census {
+  /** Oldest first. */
+  members: Process[];
+  sessions: number[];
+  /** Others are in a session with the leader's number, and nothing shows whether that session is still ours. */
+  hasStrangers: boolean;
+}
+
 /** A leader and all that came from it, apart from the calling process. */
 export class Family {
   /** Once a process is known to belong it stays known, so that ending its parent does not hide it. */
@@ -63,41 +73,46 @@ export class Family {
     this.#known = new Map([leader, ...members].map(({ pid, fingerprint }) => [pid, fingerprint]));
   }
 
-  /** Oldest first. A stranger is in a session with the leader's number, and nothing shows whether that is still ours. */
-  census(): { members: Process[]; strangers: Process[] } {
+  /** `recent` is a census of a moment ago. Its sessions are still ours, though the members that showed it may be dead. */
+  census(recent?: Census): Census {
     const since = startTicksOf(this.leader);
     const younger = readdirSync('/proc')
       .flatMap((name) => (/^\d+$/.test(name) ? (inspect(Number(name)) ?? []) : []))
       .filter(({ startTicks }) => startTicks >= since)
       .sort((a, b) => a.startTicks - b.startTicks || a.pid - b.pid);
     const own = new Set(younger.filter((found) => this.#isKnown(found) || this.#isMarked(found)));
-    for (let size = 0; size < own.size;) {
+    // The kernel gives a pid out again only when no session has that number.
+    const isReused = (session: number): boolean => younger.some((found) => found.pid === session && !own.has(found));
+    const sessions = new Set(recent?.sessions.filter((session) => !isReused(session)));
+    for (let size = -1; size < own.size;) {
       size = own.size;
-      const pids = new Set([...own].map(({ pid }) => pid));
-      // A member that is still in the leader's session shows that the number has not been given out again.
-      if ([...own].some(({ session }) => session === this.leader.pid)) pids.add(this.leader.pid);
-      for (const found of younger) if (pids.has(found.parent) || pids.has(found.session)) own.add(found);
+      const parents = new Set([...own].map(({ pid }) => pid));
+      // Somebody else's daemon can start a process with our marker, and that does not make the daemon's session ours.
+      for (const { pid, session } of own) if (session === pid || session === this.leader.pid) sessions.add(session);
+      for (const found of younger) if (parents.has(found.parent) || sessions.has(found.session)) own.add(found);
     }
     for (const { pid, fingerprint } of own) this.#known.set(pid, fingerprint);
-    // The kernel gives a pid out again only when no session has that number.
-    const reused = younger.some((found) => found.pid === this.leader.pid && !own.has(found));
+    const members = younger.filter((found) => own.has(found) && found.pid !== process.pid);
+    const inGroup = younger.some((found) => !own.has(found) && found.session === this.leader.pid);
     return {
-      members: younger.filter((found) => own.has(found) && found.pid !== process.pid),
-      strangers: reused ? [] : younger.filter((found) => !own.has(found) && found.session === this.leader.pid),
+      members,
+      sessions: [...sessions].filter((session) => members.some((member) => member.session === session)),
+      hasStrangers: inGroup && !isReused(this.leader.pid),
     };
   }
 
   isGone(): boolean {
-    const { members, strangers } = this.census();
-    return members.length + strangers.length === 0;
+    const { members, hasStrangers } = this.census();
+    return members.length === 0 && !hasStrangers;
   }
 
   /** Asks first, if given time to. Says whether all are gone. */
-  async end(graceMs = 0): Promise<boolean> {
-    const killAt = performance.now() + graceMs;
-    for (let first = true; ; first = false) {
-      const { members, strangers } = this.census();
-      if (members.length === 0) return strangers.length === 0;
+  async end(askMs = 0): Promise<boolean> {
+    const killAt = performance.now() + askMs;
+    for (let recent: Census | undefined; ;) {
+      const first = recent === undefined;
+      const { members, hasStrangers } = (recent = this.census(recent));
+      if (members.length === 0) return !hasStrangers;
       const overdueMs = performance.now() - killAt;
       if (overdueMs > killWaitMs) return false;
       // Parents go first. One that saw its tool die would report that as the tool's outcome.

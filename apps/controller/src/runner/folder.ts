@@ -55,6 +55,8 @@ export class RunnerFolder {
   /** The agent writes straight to these, so what it printed is there even if the runner was not. */
   readonly stdout: string;
   readonly stderr: string;
+  readonly stdin: string;
+  readonly pipe: string;
   readonly calls: string;
   readonly mcpConfig: string;
   readonly home: string;
@@ -69,6 +71,8 @@ export class RunnerFolder {
     this.agent = new JsonFile(join(path, 'agent.json'));
     this.stdout = join(path, 'stdout');
     this.stderr = join(path, 'stderr');
+    this.stdin = join(path, 'stdin');
+    this.pipe = join(path, 'stdout.pipe');
     this.calls = join(path, 'calls.ndjson');
     this.mcpConfig = join(path, 'mcp.json');
     this.home = join(path, 'home');

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { setImmediate as yieldToIo, setTimeout as sleep } from 'node:timers/promises';
 import { Runledger } from '@runledger/client';
 import { drivers } from '../drivers/index.js';
-import { Family, type Leader } from '../processes/family.js';
+import { Family, graceMs, type Leader } from '../processes/family.js';
 import { isRefusal } from '../refusal.js';
 import { readRange } from '../state/files.js';
 import { Agent } from './agent.js';
@@ -14,8 +14,15 @@ const pollMs = 25;
 const idlePollMs = 50;
 /** Time for a provider to save its session and leave by itself. */
 const partingMs = 5000;
+/** Time for a command's last helpers, such as a `tee`, to finish writing. */
+const flushMs = 1000;
 /** How long a runner waits for a controller, beyond the time that a controller would let it wait. */
 const patienceMs = 120_000;
+
+async function waitFor(limitMs: number, isOver: () => boolean): Promise<void> {
+  const deadline = performance.now() + limitMs;
+  while (!isOver() && performance.now() < deadline) await sleep(pollMs);
+}
 
 /** Runs one agent's turns. It needs no controller while it works, and leaves no process behind. */
 export class Runner {
@@ -66,8 +73,9 @@ export class Runner {
   async #work({ job, prompt, server }: Ticket): Promise<Turn> {
     const turn = Turn.begin(this.folder, job);
     this.folder.ticket.remove();
-    const agent = (this.#agent ??= new Agent(this.folder, job));
-    agent.send(prompt);
+    const input = drivers[job.program.driver].input(prompt);
+    this.#agent?.send(input);
+    const agent = (this.#agent ??= new Agent(this.folder, job, input));
     await Promise.all([this.#follow(turn, job, agent), this.#send(turn, job, server)]);
     return turn;
   }
@@ -80,10 +88,11 @@ export class Runner {
       return;
     }
     agent.closeInput();
-    const deadline = performance.now() + partingMs;
-    while (!agent.exit && performance.now() < deadline) await sleep(pollMs);
+    await waitFor(partingMs, () => agent.exit !== undefined);
     // The run frees its workspace as it ends, so nothing may still be at work there.
-    await this.#family.end();
+    const wasKilled = agent.exit?.status === null;
+    if (!wasKilled) await waitFor(flushMs, () => this.#family.isGone());
+    await this.#family.end(wasKilled ? 0 : graceMs);
     turn.close({ exit: agent.exit });
   }
 
