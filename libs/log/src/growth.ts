@@ -1,14 +1,13 @@
-import type { Growth, GrowthPage, Log, LogRange } from './log.js';
+import type { Growth, GrowthPage, Log, LogPage } from './log.js';
+import type { StoredRecord } from './record.js';
 
-const pageBytes = 8 * 1024 * 1024;
 const concurrentReads = 64;
 
-/** `readGrowth`, for a store that has no cheaper way than to read the records. */
-export async function growthByReading(
-  log: Pick<Log, 'readAll' | 'readRevisions'>,
-  range: LogRange,
+/** `readGrowth`, for a store that has no cheaper way than to read a page of the records. */
+export async function growthIn(
+  log: Pick<Log, 'readRevisions'>,
+  { records, position, atEnd }: LogPage<Pick<StoredRecord, 'header' | 'hash'>>,
 ): Promise<GrowthPage> {
-  const { records, position, atEnd } = await log.readAll({ ...range, maxBytes: pageBytes });
   const grown = new Map<string, Growth>();
   for (const { header, hash } of records) {
     const { stream, revision } = header;

@@ -79,7 +79,7 @@ export interface Log {
   /** Like `readAllData`, but only each stream's first record, which lists the streams in the order they began. */
   readFirstRecords(range: LogRange): Promise<LogPage<RecordOutline>>;
 
-  /** The streams that grew within the next `limit` records at most. `growthByReading` does it for any store. */
+  /** The streams that grew within the next `limit` records at most. */
   readGrowth(range: LogRange): Promise<GrowthPage>;
 
   /** The position of the last record, or `startPosition`. */

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { isCountedPosition, toCount, toPosition } from './counted-position.js';
 import { decodeOutline } from './decode.js';
-import { growthByReading } from './growth.js';
+import { growthIn } from './growth.js';
 import { checkAppend, closedError, erasedRevisions } from './guards.js';
 import type { AppendResult, GrowthPage, LoadedStream, Log, LogPage, LogRange, StreamRange } from './log.js';
 import { toPage } from './page.js';
@@ -81,8 +81,8 @@ export class MemoryLog implements Log {
     return answer(() => this.outlinesWhere((entry) => firsts.has(entry), range));
   }
 
-  readGrowth(range: LogRange): Promise<GrowthPage> {
-    return growthByReading(this, range);
+  async readGrowth(range: LogRange): Promise<GrowthPage> {
+    return growthIn(this, await this.readAll({ ...range, maxBytes: Infinity }));
   }
 
   lastPosition(): Promise<Position> {

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type pg from 'pg';
-import { growthByReading } from '../growth.js';
+import { growthIn } from '../growth.js';
 import { checkAppend, checkRevision, checkStream, closedError, erasedRevisions } from '../guards.js';
 import type { WantedLog } from '../identity.js';
 import {
@@ -127,8 +127,11 @@ export class EventStoreLog implements Log {
     return this.outlinesWhere(({ revision }) => revision === 1, range);
   }
 
-  readGrowth(range: LogRange): Promise<GrowthPage> {
-    return growthByReading(this, range);
+  async readGrowth(range: LogRange): Promise<GrowthPage> {
+    const last = await this.lastPosition();
+    const entries = await withBodies(this.parts, await this.wholeLog.scan(range, last, () => true));
+    const records = entries.map(({ position, body }) => ({ position, ...body }));
+    return growthIn(this, toPage(records, { after: range.after, last, cutShort: records.length === range.limit }));
   }
 
   async lastPosition(): Promise<Position> {
