@@ -89,6 +89,8 @@ itOnLinux(
       `${writers.acknowledged} events acknowledged, ${writers.duplicates} of them as duplicates, after ${writers.resends} resends`,
     );
 
+    // The proxy can hide the outcome of an append only when PostgreSQL is the log.
+    if (!servers[0].eventStore) expect(writers.duplicates).toBeGreaterThan(0);
     await writers.expectAllStored(servers[1]);
     report('every event is stored once');
     const cli = user({ RUNLEDGER_URL: servers[2].url, RUNLEDGER_TOKEN: servers[2].token });
