@@ -37,7 +37,11 @@ it('suggests commands that work on its first start, shows no token, and ends cle
 it('is known to be gone after kill -9', async () => {
   const me = user({ DATABASE_URL: await createDatabase() });
   const server = await serving(me, '--json');
-  expect(JSON.parse(server.output.stdout)).toEqual({ url: expect.any(String), dataDir: join(me.home, '.runledger') });
+  expect(JSON.parse(server.output.stdout)).toEqual({
+    url: expect.any(String),
+    dataDir: join(me.home, '.runledger'),
+    signInUrl: expect.stringMatching(/\/console\/#rll_/),
+  });
   await server.stop('SIGKILL');
   expect((await me.run(['rules', 'show'])).stderr).toContain(`No server is running on ${me.home}/.runledger.`);
 });

@@ -236,3 +236,20 @@ it('is printed by `task transcript`', async () => {
    "
   `);
 });
+
+it('gives the transcript as it stood at a revision, and leaves the present one whole', async () => {
+  const { ledger, item, read } = await begin();
+  item('delta', 'a', { text: 'Half' });
+  await read();
+  const { revision } = await ledger.getTask('t');
+  item('completed', 'a', message('Half, and the rest'));
+  item('delta', 'b', { text: 'Later' });
+  const whole = [
+    ['a', 'completed', 'Half, and the rest'],
+    ['b', 'running', 'Later'],
+  ];
+  expect(gist(await read())).toEqual(whole);
+  expect(gist(await read({ at: revision }))).toEqual([['a', 'running', 'Half']]);
+  expect(gist(await read({ at: 1 }))).toEqual([]);
+  expect(gist(await read())).toEqual(whole);
+});

@@ -5,7 +5,7 @@ import { Ledger, RunnerTokens } from '@runledger/ledger';
 import { Pool } from 'pg';
 import type { Logger } from 'pino';
 import { auditProviders } from './features/audit/index.js';
-import { consoleProviders } from './features/console.js';
+import { consoleProviders } from './features/console/index.js';
 import { historyProviders } from './features/history.js';
 import { importProviders } from './features/imports.js';
 import { metricProviders } from './features/metrics.js';
@@ -21,6 +21,7 @@ import { Authenticator } from './http/authenticator.js';
 import { Backlog } from './http/backlog.js';
 import { ProblemFilter } from './http/problems.js';
 import { Router } from './http/router.js';
+import { Sessions } from './http/sessions.js';
 import { Waits } from './http/waits.js';
 import { DATA_DIR, LOGGER } from './injection.js';
 
@@ -29,6 +30,7 @@ export interface Resources {
   ledger: Ledger;
   pool: Pool;
   runnerTokens: RunnerTokens;
+  sessions: Sessions;
   logger: Logger;
   dataDir: string;
 }
@@ -57,13 +59,14 @@ export interface Resources {
   ],
 })
 export class AppModule {
-  static using({ ledger, pool, runnerTokens, logger, dataDir }: Resources): DynamicModule {
+  static using({ ledger, pool, runnerTokens, sessions, logger, dataDir }: Resources): DynamicModule {
     return {
       module: AppModule,
       providers: [
         { provide: Ledger, useValue: ledger },
         { provide: Pool, useValue: pool },
         { provide: RunnerTokens, useValue: runnerTokens },
+        { provide: Sessions, useValue: sessions },
         { provide: LOGGER, useValue: logger },
         { provide: DATA_DIR, useValue: dataDir },
       ],

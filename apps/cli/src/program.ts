@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 import { group } from './command.js';
 import { auditCommands } from './commands/audit/index.js';
+import { consoleLink } from './commands/console.js';
 import { demo } from './commands/demo.js';
 import { historyCommands } from './commands/history/index.js';
 import { importCommands } from './commands/import.js';
@@ -23,6 +24,7 @@ import { packageRoot } from './terminal/shell.js';
 const commands = [
   serve,
   demo,
+  consoleLink,
   ingest,
   tasks,
   task,

@@ -17,7 +17,7 @@ export { ContextReader, type Surroundings } from './streams/context-reader.js';
 export { eachTask, type LoadedTask } from './streams/each-task.js';
 export * from './streams/followed-stream.js';
 export * from './streams/snapshot.js';
-export { lastRunSeq, revisionOfRunSeq } from './streams/spans.js';
+export { lastRunSeq, revisionOfRunSeq, runSeqAt } from './streams/spans.js';
 export * from './streams/texts.js';
 export { createTask } from './tasks/create.js';
 export { contextNow, readTask, withTexts } from './tasks/read.js';

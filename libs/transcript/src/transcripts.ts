@@ -4,6 +4,7 @@ import {
   Rejection,
   revisionOf,
   revisionOfRunSeq,
+  runSeqAt,
   type Answer,
   type Ledger,
   type Snapshot,
@@ -36,15 +37,16 @@ export class Transcripts {
   async read(tenant: string, runId: string, query: Query): Promise<Answer<Page>> {
     const snapshot = await readRunTask(this.ledger, tenant, runId);
     if (snapshot instanceof Rejection) return snapshot;
-    const key = JSON.stringify([tenant, runId]);
-    const lastSeq = lastRunSeq(snapshot.spans, runId);
+    const lastSeq = runSeqAt(snapshot.spans, runId, query.at ?? Infinity);
+    // An index only moves forward, so each past moment has one of its own.
+    const key = JSON.stringify([tenant, runId, lastSeq < lastRunSeq(snapshot.spans, runId) ? lastSeq : null]);
     const isFarBehind = lastSeq - (this.kept.get(key)?.index.throughSeq ?? 0) > glanceRecords;
     const partial = query.quick && query.cursor === undefined && isFarBehind;
 
     const glanceAfter = query.order === 'asc' ? 0 : lastSeq - glanceRecords;
     const index = partial
       ? await this.extend(new RunIndex(glanceAfter), snapshot, runId, glanceAfter + glanceRecords)
-      : await this.current(key, snapshot, runId);
+      : await this.current(key, snapshot, runId, lastSeq);
     return { ...(await readPage(this.ledger.log, snapshot.stream, index, query)), partial };
   }
 
@@ -53,7 +55,7 @@ export class Transcripts {
     this.kept.clear();
   }
 
-  private current(key: string, snapshot: Snapshot, runId: string): Promise<RunIndex> {
+  private current(key: string, snapshot: Snapshot, runId: string, toSeq: number): Promise<RunIndex> {
     const revision = revisionOf(snapshot);
     const kept = this.kept.get(key) ?? { index: new RunIndex(), revision, turn: Promise.resolve() };
     const remember = (): void => {
@@ -65,7 +67,7 @@ export class Transcripts {
     const updated = kept.turn.then(async () => {
       if (kept.revision !== revision && (await this.isStale(kept, snapshot.stream))) kept.index = new RunIndex();
       kept.revision = revision;
-      return this.extend(kept.index, snapshot, runId, lastRunSeq(snapshot.spans, runId));
+      return this.extend(kept.index, snapshot, runId, toSeq);
     });
     kept.turn = updated.then(remember, remember);
     return updated;

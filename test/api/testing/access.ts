@@ -46,6 +46,11 @@ export const access: Record<RouteName, Access> = {
     }),
   },
 
+  createSignInLink: { allowed: readers },
+  createSession: { allowed: readers },
+  getSession: { allowed: readers },
+  endSession: { allowed: readers },
+
   createTask: { allowed: ['admin', 'operator', 'controller'], request: () => ({ body: { title: 'New' } }) },
   getTask: { allowed: readers, request: about() },
   editTask: { allowed: operators, request: about(() => ({ status: 'cancelled' })) },

@@ -3,14 +3,14 @@ import { existsSync } from 'node:fs';
 import { link, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ledgerAuthor } from '@runledger/domain';
-import { newSecret, RunnerTokens, type Ledger } from '@runledger/ledger';
+import { newSecret, RunnerTokens, type Grant, type Ledger } from '@runledger/ledger';
 import { SetupError } from '@runledger/postgres';
 
 /** Makes the data folder's admin token and signing key if they are missing, and tells the log of both. */
 export async function openCredentials(
   ledger: Ledger,
   dataDir: string,
-): Promise<{ runnerTokens: RunnerTokens; firstStart: boolean }> {
+): Promise<{ runnerTokens: RunnerTokens; firstStart: boolean; admin: Grant | undefined }> {
   const tokenFile = join(dataDir, 'admin.token');
   const firstStart = !existsSync(tokenFile);
   const secret = (await secretFile(tokenFile, () => `${newSecret()}\n`)).trim();
@@ -22,7 +22,11 @@ export async function openCredentials(
   const key = await secretFile(keyFile, () =>
     generateKeyPairSync('ed25519').privateKey.export({ format: 'pem', type: 'pkcs8' }).toString(),
   );
-  return { runnerTokens: await RunnerTokens.open(ledger.tokens, parseKey(keyFile, key)), firstStart };
+  return {
+    runnerTokens: await RunnerTokens.open(ledger.tokens, parseKey(keyFile, key)),
+    firstStart,
+    admin: ledger.tokens.find(secret),
+  };
 }
 
 function parseKey(file: string, pem: string): KeyObject {

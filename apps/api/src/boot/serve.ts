@@ -2,6 +2,7 @@ import 'reflect-metadata';
 import { mkdir } from 'node:fs/promises';
 import { Ledger, rulesOf } from '@runledger/ledger';
 import { createPool, SetupError, startEmbedded } from '@runledger/postgres';
+import { Sessions } from '../http/sessions.js';
 import { openCredentials } from './credentials.js';
 import { openFolderLog } from './folder-log.js';
 import { listen } from './listen.js';
@@ -11,6 +12,8 @@ import { readSettings, type ServeOptions } from './settings.js';
 export interface Server {
   url: string;
   firstStart: boolean;
+  /** A one-time link to the console, as the folder's admin token. Undefined if that was revoked. */
+  signInLink(): Promise<string | undefined>;
   /** Finishes the requests under way, then stops everything that `serve` started. */
   close(): Promise<void>;
   /** Resolves if the server can no longer work, and should be closed. */
@@ -46,14 +49,16 @@ export async function serve(options: ServeOptions): Promise<Server> {
         `This log already has another policy than ${rulesFile ?? ''}. Start without --rules to keep it.`,
       );
     }
-    const { runnerTokens, firstStart } = await openCredentials(ledger, dataDir);
-    const http = await listen({ ledger, pool, runnerTokens, logger, dataDir }, { ...options, tls });
+    const { runnerTokens, firstStart, admin } = await openCredentials(ledger, dataDir);
+    const sessions = await Sessions.open(pool);
+    const http = await listen({ ledger, pool, runnerTokens, sessions, logger, dataDir }, { ...options, tls });
     opened.push(() => http.close());
 
     const stopped = embedded?.exited ?? new Promise<never>(() => undefined);
     return {
       url: http.url,
       firstStart,
+      signInLink: async () => (admin?.revokedAt === null ? http.url + (await sessions.link(admin.id)).path : undefined),
       close,
       failed: stopped.then(() => new Error('PostgreSQL stopped, and could not be restarted.')),
     };

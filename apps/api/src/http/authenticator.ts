@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Ledger, Rejection, RunnerTokens, validate, type Answer, type Caller } from '@runledger/ledger';
 import { headers, scalars, type Author, type Role } from '@runledger/protocol';
 import { z } from 'zod';
+import { isA, Sessions } from './sessions.js';
 
 type Holder = Pick<Caller, 'tenant' | 'runner'> & { role: Role; id: string };
 
@@ -14,6 +15,11 @@ const noToken = unauthorized(
 const unknownToken = unauthorized('token_invalid', 'This ledger did not issue that token. Ask an admin for one.');
 const revokedToken = unauthorized('token_revoked', 'The token was revoked. Ask an admin for a new one.');
 const expiredToken = unauthorized('token_expired', 'The token has expired. Ask an admin for a new one.');
+const endedSession = unauthorized('session_ended', 'The session has ended. Sign in again.');
+export const spentLink = unauthorized(
+  'link_spent',
+  'The link was already used, or has expired. `runledger console` prints another.',
+);
 
 const encodedId = z
   .string()
@@ -38,16 +44,20 @@ export class Authenticator {
   constructor(
     private readonly ledger: Ledger,
     private readonly runnerTokens: RunnerTokens,
+    private readonly sessions: Sessions,
   ) {}
 
-  async authorize(sent: IncomingHttpHeaders, roles: readonly Role[]): Promise<Answer<Caller>> {
+  async authorize(sent: IncomingHttpHeaders, roles: readonly Role[], signsIn = false): Promise<Answer<Caller>> {
     const secret = /^Bearer +(\S+)$/i.exec(sent.authorization ?? '')?.[1];
     if (secret === undefined) return noToken;
+    const session = isA('session', secret) || (signsIn && isA('link', secret)) ? secret : undefined;
+    const tokenId = session && (await this.sessions.find(session));
+    if (session && !tokenId) return isA('link', session) ? spentLink : endedSession;
     await this.ledger.freshSettings();
     // A token that another process has just issued is worth one look at the log.
     const holder =
-      this.identify(secret) ??
-      (await this.ledger.tokens.stream.refresh().then(() => this.identify(secret))) ??
+      this.identify(secret, tokenId) ??
+      (await this.ledger.tokens.stream.refresh().then(() => this.identify(secret, tokenId))) ??
       unknownToken;
     if (holder instanceof Rejection) return holder;
 
@@ -66,12 +76,13 @@ export class Authenticator {
       return new Rejection(403, 'forbidden', 'The token belongs to another tenant.');
     const author = { kind: authorKind(role, roles), id, onBehalfOf: runner ? undefined : extra[headers.onBehalfOf] };
     const everyTenant = role === 'admin' && extra[headers.tenant] === undefined;
-    return { tenant, everyTenant, author, runner, idempotencyKey: extra[headers.idempotencyKey] };
+    return { tenant, everyTenant, author, runner, session, idempotencyKey: extra[headers.idempotencyKey] };
   }
 
-  private identify(secret: string): Answer<Holder> | undefined {
+  private identify(secret: string, tokenId: string | undefined): Answer<Holder> | undefined {
     const runner = secret.startsWith('rlr_') ? this.runnerTokens.find(secret) : undefined;
-    const grant = runner ? this.ledger.tokens.get(runner.issuer) : this.ledger.tokens.find(secret);
+    const id = runner?.issuer ?? tokenId;
+    const grant = id !== undefined ? this.ledger.tokens.get(id) : this.ledger.tokens.find(secret);
     if (!grant) return undefined;
     if (grant.revokedAt !== null) return revokedToken;
     // A run may outlast the token that started it, and its output must not be lost for that.

@@ -88,8 +88,8 @@ export class Router implements OnModuleInit {
     });
   }
 
-  private authorize(request: FastifyRequest, { roles }: Route): Promise<Answer<Caller | null>> {
-    return roles === 'public' ? Promise.resolve(null) : this.authenticator.authorize(request.headers, roles);
+  private authorize(request: FastifyRequest, { roles, signsIn }: Route): Promise<Answer<Caller | null>> {
+    return roles === 'public' ? Promise.resolve(null) : this.authenticator.authorize(request.headers, roles, signsIn);
   }
 
   private async handle(

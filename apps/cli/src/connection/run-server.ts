@@ -1,5 +1,6 @@
 import { Failure } from '../failure.js';
 import { print } from '../terminal/output.js';
+import { invitation } from '../present/invitation.js';
 import { announce } from './local-server.js';
 
 const loadApi = () => import('../../../api/src/index.js');
@@ -20,8 +21,12 @@ export async function runServer(
   try {
     await prepare?.(server);
     const address = { url: server.url, dataDir: options.dataDir };
+    const link = await server.signInLink();
     withdraw = announce(address);
-    print(address, () => greeting(server));
+    print({ ...address, signInUrl: link }, () => [
+      ...greeting(server),
+      ...(link === undefined ? [] : ['', ...invitation(link)]),
+    ]);
     const error = await Promise.race([stopped, server.failed]);
     if (error) throw new Failure('server_failed', `The server stopped: ${error.message}`);
   } finally {

@@ -16,5 +16,7 @@ export interface Caller {
   author: Author;
   /** Set for a runner's token, which may write to this attempt alone. */
   runner?: RunnerBinding;
+  /** The secret of a console's session or sign-in link, when one stands in for the token. */
+  session?: string;
   idempotencyKey?: string;
 }

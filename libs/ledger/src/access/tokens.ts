@@ -63,6 +63,10 @@ export class Tokens {
     await this.stream.update(() =>
       this.get(id)?.revokedAt === null ? { type: 'token.revoked', author, data: { id } } : undefined,
     );
+    return this.describe(id);
+  }
+
+  async describe(id: string): Promise<Answer<TokenView>> {
     const grant = this.get(id);
     const [view] = grant ? await this.named([grant]) : [];
     return view ?? new Rejection(404, 'token_not_found', 'There is no token with this id. List the tokens to find it.');

@@ -75,6 +75,12 @@ export function lastRunSeq(newest: Span | null, runId: string): number {
   return span ? span.run.seq + extent(span) : 0;
 }
 
+/** The `seq` of a run's last record at or before a revision, or 0. */
+export function runSeqAt(newest: Span | null, runId: string, revision: number): number {
+  const span = findSpan(newest, runId, ({ firstRevision }) => firstRevision <= revision);
+  return span ? span.run.seq + Math.min(extent(span), revision - span.firstRevision) : 0;
+}
+
 /** The revision of a run's record, for a `seq` from 1 to `lastRunSeq`. */
 export function revisionOfRunSeq(newest: Span | null, runId: string, seq: number): number {
   const span = findSpan(newest, runId, ({ run }) => run.seq <= seq);

@@ -11,6 +11,8 @@ export interface Route {
   summary: string;
   /** Who may call it besides an admin. 'public' needs no token. */
   roles: readonly Role[] | 'public';
+  /** It takes the code of a sign-in link in place of a token. */
+  signsIn?: true;
   /** It writes nothing, and is a POST only because it takes a body. */
   reads?: true;
   /** The status of a success, when it is not 200. */

@@ -201,6 +201,7 @@ export const runRoutes = {
         .min(0)
         .default(0)
         .describe("Only the items that began or changed since an earlier answer's throughSeq."),
+      at: z.coerce.number<number>().int().positive().optional().describe('As it stood at this revision of its task.'),
       quick: flag.default(false).describe('Give a partial first page at once, if the whole run is not indexed yet.'),
     }),
     response: paged(transcriptItemSchema).extend({
