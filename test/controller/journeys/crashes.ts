@@ -1,5 +1,5 @@
 import { expect } from '@jest/globals';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Journey } from '../testing/journey.js';
 import { until } from '../testing/machine.js';
@@ -231,5 +231,19 @@ export function runnerCrashes(journey: Journey) {
     const [, kept] = /kept in (\S+)\./.exec((await controller.told('output_refused')).message) ?? [];
     expect(readFileSync(kept, 'utf8')).toContain('Refused');
     expect([await forged.recorded('native.checkpoint_saved'), machine.workers()]).toEqual([[], []]);
+  });
+
+  journey('does not trust a text-only turn that a reboot may have cut short', async ({ machine, task }) => {
+    const first = machine.work();
+    const text = await task('do: say Part one; wait never');
+    await machine.reached('never');
+    await first.end('SIGKILL');
+    for (const worker of machine.workers()) machine.kill(worker);
+    const seat = join(machine.seats()[0], 'seat.json');
+    writeFileSync(seat, readFileSync(seat, 'utf8').replace('"fingerprint":"', '"fingerprint":"earlier-boot-'));
+
+    machine.work();
+    expect((await text.reaches('blocked')).runs).toMatchObject([{ attempts: 1 }]);
+    expect(await text.recorded('run.replacement_refused')).toMatchObject([{ reason: 'inventory_incomplete' }]);
   });
 }

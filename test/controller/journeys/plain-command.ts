@@ -60,22 +60,27 @@ export function plainCommand(journey: Journey) {
     expect((await ledger.getTranscript(await loud.run(), { limit: 1 })).summary).toMatch(/^a line\n[^]*The end$/);
   });
 
-  journey('gets no stop proof while its group has a member that cannot be identified', async ({ machine, task }) => {
-    const stray = machine.program('stray', `echo $$ >> ${machine.path('strays')}; read _ < ${machine.path('fifo')}`);
-    const flags = [
-      '--',
-      machine.program('parent', `/usr/bin/mkfifo ${machine.path('fifo')}; /usr/bin/env -i ${stray} & wait`),
-    ];
-    const first = machine.work(flags);
-    const unproven = await task('Report');
-    const pid = Number(await until('the stray', () => machine.lines('strays')[0]));
-    await first.end('SIGKILL');
-    for (const worker of machine.workers()) if (worker.pid !== pid) machine.kill(worker);
+  for (const remedy of ['ends', 'is attested'] as const) {
+    journey(`has no stop proof until a stray member of its group ${remedy}`, async ({ machine, task, ledger }) => {
+      const stray = machine.program('stray', `echo $$ >> ../strays; read _ < ../fifo`);
+      const flags = [
+        '--',
+        machine.program('parent', `/usr/bin/mkfifo ../fifo || exit 0; /usr/bin/env -i ${stray} & wait`),
+      ];
+      const first = machine.work(flags);
+      const unproven = await task('Report');
+      const pid = Number(await until('the stray', () => machine.lines('strays')[0]));
+      await first.end('SIGKILL');
+      for (const worker of machine.workers()) if (worker.pid !== pid) machine.kill(worker);
 
-    await machine.work(flags).told('stop_unproven');
-    expect(await unproven.view()).toMatchObject({ status: 'blocked', next: { actor: 'operator', action: 'attest' } });
-    expect(machine.workers()).toMatchObject([{ pid }]);
-    machine.kill(machine.workers()[0]);
-    expect((await unproven.reaches('blocked')).next).toMatchObject({ actor: 'user', action: 'retry' });
-  });
+      await machine.work(flags).told('stop_unproven');
+      await (await task('Another task')).reaches('done');
+      expect(await unproven.view()).toMatchObject({ status: 'blocked', next: { actor: 'operator', action: 'attest' } });
+      expect(machine.workers()).toMatchObject([{ pid }]);
+      if (remedy === 'ends') machine.kill(machine.workers()[0]);
+      else await ledger.attestStop(unproven.id, { runId: await unproven.run(), reason: 'It is harmless' });
+      await unproven.say('Once more');
+      expect((await unproven.reaches('done', 2)).runs[1].stopBasis).toBe(remedy === 'ends' ? 'proved' : 'attested');
+    });
+  }
 }

@@ -18,7 +18,7 @@ import { fileURLToPath } from 'node:url';
 import { inspect, isAlive, readProcessFile } from '../../../apps/controller/src/processes/identity.js';
 import type { Notice } from '../../../apps/controller/src/settings.js';
 
-export const cli = fileURLToPath(new URL('../../../dist/apps/cli/src/main.js', import.meta.url));
+const cli = fileURLToPath(new URL('../../../dist/apps/cli/src/main.js', import.meta.url));
 const scriptedAgent = fileURLToPath(new URL('scripted-agent.js', import.meta.url));
 
 export async function until<Value>(what: string, read: () => Value | Promise<Value>, limitMs = 150_000) {

@@ -1,5 +1,5 @@
 import type { Notice } from '../../../controller/src/index.js';
-import type { WorkFlags } from '../commands/work.js';
+import type { WorkFlags } from './options.js';
 import { connect } from '../connection/connect.js';
 import { nearestDataDir } from '../connection/local-server.js';
 import { Failure, reportFailure } from '../failure.js';

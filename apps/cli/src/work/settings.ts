@@ -3,7 +3,7 @@ import { accessSync, constants, mkdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve, sep } from 'node:path';
 import type { Settings } from '../../../controller/src/index.js';
-import type { WorkFlags } from '../commands/work.js';
+import type { WorkFlags } from './options.js';
 import type { Connection } from '../connection/connect.js';
 import { environment } from '../connection/local-server.js';
 import { Failure } from '../failure.js';

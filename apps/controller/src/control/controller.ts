@@ -3,24 +3,24 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { limits } from '@runledger/protocol/limits.js';
 import { isFenced, isRefusal } from '../refusal.js';
-import { fileName, sha256 } from '../state/files.js';
-import { Seat, type Warmth } from '../state/seat.js';
+import { fileName } from '../state/files.js';
+import { Seat } from '../state/seat.js';
 import { adopt, clearFenced } from './adopt.js';
 import { type Context, messageOf, pause } from './context.js';
 import { endFinalizer, finalize, mayFinalize } from './finalize.js';
 import { launch, type Work } from './launch.js';
-import { retire } from './retire.js';
+import { checkpointWarm, retire } from './retire.js';
 
 const patrolMs = 1000;
 const relistMs = 250;
 const afterErrorMs = 3000;
 const detachMs = 10_000;
 
-/** Asks the ledger for work and looks after seats. Whatever it must remember is in them, so it can be killed at any time. */
+/** Asks the ledger for work, and looks after seats. All that it must remember is in them, so it can be killed. */
 export class Controller {
   readonly #seats: string;
   /** By the seat's name. */
-  readonly #busy = new Map<string, Promise<void>>();
+  readonly #busy = new Map<string, { seat: Seat; done: Promise<void> }>();
   readonly #reported = new Set<string | undefined>();
   #wake = (): void => undefined;
 
@@ -33,13 +33,22 @@ export class Controller {
   /** Returns at a shutdown, saying whether the ledger heard of all that was left running. */
   async run(): Promise<boolean> {
     await Promise.all([this.#patrol(), this.#takeWork()]);
-    const detached = Promise.all([this.#checkpointWarm(), ...this.#busy.values()]).then(([saved]) => saved);
-    return Promise.race([detached, sleep(detachMs, false, { ref: false })]);
+    return Promise.race([this.#detach(), sleep(detachMs, false, { ref: false })]);
+  }
+
+  async #detach(): Promise<boolean> {
+    const checkpoint = (seat: Seat): Promise<boolean> => checkpointWarm(this.context, seat);
+    const saved = await Promise.all([
+      ...this.#idleSeats().map(([, seat]) => checkpoint(seat)),
+      ...[...this.#busy.values()].map(({ seat, done }) => done.then(() => checkpoint(seat))),
+    ]);
+    return saved.every(Boolean);
   }
 
   async #takeWork(): Promise<void> {
     const { ledger, settings, shutdown } = this.context;
-    const isFull = (): boolean => this.#busy.size >= settings.concurrency;
+    const isFull = (): boolean =>
+      [...this.#busy.values()].filter(({ seat }) => !seat.isWaiting).length >= settings.concurrency;
     for (let passedOver = 0; !shutdown.aborted;) {
       let items: Work[] = [];
       try {
@@ -83,38 +92,30 @@ export class Controller {
     this.#reported.add(key);
   }
 
-  /** After an error the seat stays as it is, and the patrol takes it up as if this controller had been restarted. */
   #occupy(name: string, seat: Seat, job: () => Promise<unknown>): void {
+    const done = this.#attend(seat, job).finally(() => {
+      this.#busy.delete(name);
+      this.#wake();
+    });
+    this.#busy.set(name, { seat, done });
+  }
+
+  /** After an error the seat stays as it is, and the patrol takes it up as if this controller had been restarted. */
+  async #attend(seat: Seat, job: () => Promise<unknown>): Promise<void> {
     const { tell, shutdown } = this.context;
-    const attend = async (): Promise<void> => {
-      try {
-        await job();
-        if (!seat.record.attempt && !seat.record.runner && !seat.record.finalizer) seat.remove();
-      } catch (error) {
+    const warn = (event: string, message: string): void =>
+      tell({ event, message, taskId: seat.record.taskId, runId: seat.record.attempt?.run?.id, warning: true });
+    try {
+      await job().catch((error: unknown) => {
         if (!isFenced(error)) throw error;
         seat.note({ fenced: true });
-        const message = `Left the run and its processes alone. ${messageOf(error)}`;
-        tell({
-          event: 'fenced',
-          message,
-          taskId: seat.record.taskId,
-          runId: seat.record.attempt?.run?.id,
-          warning: true,
-        });
-      }
-    };
-    const attended = attend().catch((error: unknown) => {
-      if (error !== shutdown.reason)
-        tell({ event: 'error', message: messageOf(error), taskId: seat.record.taskId, warning: true });
-      return pause(afterErrorMs, shutdown);
-    });
-    this.#busy.set(
-      name,
-      attended.finally(() => {
-        this.#busy.delete(name);
-        this.#wake();
-      }),
-    );
+        warn('fenced', `Left the run and its processes alone. ${messageOf(error)}`);
+      });
+      if (!seat.record.attempt && !seat.record.runner && !seat.record.finalizer) seat.remove();
+    } catch (error) {
+      if (error !== shutdown.reason) warn('error', messageOf(error));
+      await pause(afterErrorMs, shutdown);
+    }
   }
 
   /** One seat that cannot be read must not keep the others from being looked after. */
@@ -159,32 +160,5 @@ export class Controller {
     else if (attempt?.fenced) await clearFenced(this.context, seat, attempt);
     else if (attempt && taskId !== undefined) await adopt(this.context, seat, taskId, attempt);
     else if (!(await retire(this.context, seat))) throw new Error('An idle session could not be ended.');
-  }
-
-  /** Idle sessions are left running too, for the next controller to use. */
-  async #checkpointWarm(): Promise<boolean> {
-    const save = async ({ run, sessionId, job }: Warmth, taskId: string | undefined): Promise<boolean> => {
-      try {
-        const digest = sha256(JSON.stringify([sessionId, job]));
-        await this.context.ledger
-          .openReporter(run.id, run.generation)
-          .report('native.controller_checkpoint_saved', { digest });
-        return true;
-      } catch (error) {
-        this.context.tell({
-          event: 'checkpoint_refused',
-          message: messageOf(error),
-          taskId,
-          runId: run.id,
-          warning: true,
-        });
-        return false;
-      }
-    };
-    const seats = this.#idleSeats().map(([, seat]) => seat);
-    const saves = seats.flatMap(({ record: { warm, attempt, taskId }, runnerIsAlive }) =>
-      warm && !attempt && runnerIsAlive ? [save(warm, taskId)] : [],
-    );
-    return (await Promise.all(saves)).every(Boolean);
   }
 }

@@ -7,9 +7,9 @@ import { isRefusal } from '../refusal.js';
 import { deliver } from '../runner/outbox.js';
 import { Turn } from '../runner/turn.js';
 import { returnCredentials } from '../staging/credentials.js';
-import { fileName } from '../state/files.js';
+import { fileName, sha256 } from '../state/files.js';
 import type { Seat } from '../state/seat.js';
-import type { Context } from './context.js';
+import { type Context, messageOf } from './context.js';
 
 const notCopiedBack = {
   source_changed: 'the original has changed meanwhile',
@@ -71,5 +71,20 @@ export function releaseCredentials({ tell }: Context, seat: Seat): void {
   } else if (outcome !== 'unchanged') {
     const message = `Did not copy the credentials back to ${credentials.source}: ${notCopiedBack[outcome]}.`;
     tell({ event: 'credentials_dropped', message, taskId, warning: true });
+  }
+}
+
+/** At a shutdown an idle session is left running, for the next controller to use. False if the ledger would not hear it. */
+export async function checkpointWarm({ ledger, tell }: Context, seat: Seat): Promise<boolean> {
+  const { warm, attempt, taskId } = seat.record;
+  if (!warm || attempt || !seat.runnerIsAlive) return true;
+  const { id: runId, generation } = warm.run;
+  try {
+    const digest = sha256(JSON.stringify(warm));
+    await ledger.openReporter(runId, generation).report('native.controller_checkpoint_saved', { digest });
+    return true;
+  } catch (error) {
+    tell({ event: 'checkpoint_refused', message: messageOf(error), taskId, runId, warning: true });
+    return false;
   }
 }

@@ -1,7 +1,7 @@
 import type { ResponseOf } from '@runledger/client';
 import { fitId } from '@runledger/client/writer/fit.js';
 import { type Failure, processLost } from '../drivers/translator.js';
-import { graceMs } from '../processes/family.js';
+import { type Family, graceMs } from '../processes/family.js';
 import { isRefused } from '../refusal.js';
 import type { Progress } from '../runner/folder.js';
 import { acknowledgedBytes, turnId } from '../runner/outbox.js';
@@ -46,7 +46,7 @@ async function wrapUp(hold: Hold, seat: Seat, circumstances: Circumstances): Pro
   const family = seat.family();
   await hold.heartbeat();
   // An agent that has lost its runner gets no time, in which it could begin something more.
-  let gone = !family || (await hold.timed('stop_transport', () => family.end(seat.runnerIsAlive ? graceMs : 0)));
+  const gone = !family || (await hold.timed('stop_transport', () => family.end(seat.runnerIsAlive ? graceMs : 0)));
   if (gone && seat.record.credentials) {
     await hold.timed('release_staging_lease', () => releaseCredentials(context, seat));
   }
@@ -60,16 +60,22 @@ async function wrapUp(hold: Hold, seat: Seat, circumstances: Circumstances): Pro
     ? { code: refusal.code, retryable: false }
     : (circumstances.failure ?? progress?.ending?.failure);
   await reportEnd(hold, seat, { ...circumstances, failure }, gone);
-  if (gone || !family) return;
+  if (family && !gone) await outwait(hold, seat, family);
+}
 
+/** Waits for processes that could not be ended, until they are gone or the ledger no longer asks for proof of that. */
+async function outwait(hold: Hold, seat: Seat, family: Family): Promise<void> {
+  const { ledger, shutdown } = hold.context;
   hold.tell('stop_unproven', "Some of the run's processes are still there, and could not be ended.", true);
-  while (!gone) {
-    await pause(2000, context.shutdown);
-    context.shutdown.throwIfAborted();
-    await hold.heartbeat();
-    gone = await family.end();
+  seat.isWaiting = true;
+  while ((await ledger.getTask(hold.taskId)).next?.action === 'attest') {
+    await pause(2000, shutdown);
+    shutdown.throwIfAborted();
+    if (!family.isGone()) continue;
+    await proveStop(hold, seat);
+    return;
   }
-  await proveStop(hold, seat);
+  seat.save({ runner: undefined });
 }
 
 async function reportEnd(hold: Hold, seat: Seat, { failure, foundDead }: Circumstances, gone: boolean): Promise<void> {

@@ -1,9 +1,9 @@
-import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { fsyncSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { readClaims } from '../bridge/calls.js';
 import { drivers } from '../drivers/index.js';
 import type { Event, Exit, Translator } from '../drivers/translator.js';
-import { readRange } from '../state/files.js';
+import { readRange, withFile } from '../state/files.js';
 import { conclusion } from './conclusion.js';
 import type { Ending, Job, Progress, RunnerFolder } from './folder.js';
 import { store } from './outbox.js';
@@ -32,6 +32,7 @@ export class Turn {
     mkdirSync(folder.turn, { recursive: true });
     writeFileSync(folder.calls, '');
     writeFileSync(folder.stdout, '', { flag: 'a' });
+    withFile(folder.path, 'r', fsyncSync);
     const from = statSync(folder.stdout).size;
     const turn = new Turn(folder, job, { from, to: from, bytes: 0, events: 0, begunAt: Date.now() });
     turn.#commit(turn.#translator.take());

@@ -48,6 +48,8 @@ export class Seat {
   readonly folder: RunnerFolder;
   readonly #file: JsonFile<SeatRecord>;
   record: SeatRecord;
+  /** Its job only waits for a person, and so does not count against the concurrency. */
+  isWaiting = false;
 
   private constructor(readonly path: string) {
     this.folder = new RunnerFolder(join(path, 'runner'));
