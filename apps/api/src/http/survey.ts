@@ -31,15 +31,9 @@ export function survey(body: Buffer, isBatch: boolean): Answer<number> {
 
   for (let at = body[0] === byteOrderMark ? 3 : 0; at < body.length && !refusal; at++) {
     if (inString) {
-<<<<<<< Updated upstream
       const end = endOfPlainText(body, at);
       itemBytes += end - at;
       at = end;
-=======
-      const plain = plainRun(body, at);
-      at += plain;
-      itemBytes += plain;
->>>>>>> Stashed changes
     }
     const byte = body[at] ?? 0;
     if (inString) {
@@ -78,7 +72,6 @@ export function survey(body: Buffer, isBatch: boolean): Answer<number> {
   return isBatch ? refusal.at({ index: items - 1, line: itemDepth === 0 ? itemLine : undefined }) : refusal;
 }
 
-<<<<<<< Updated upstream
 /** Most of a body is text, so it has a loop of its own. */
 function endOfPlainText(body: Buffer, from: number): number {
   const { length } = body;
@@ -87,12 +80,4 @@ function endOfPlainText(body: Buffer, from: number): number {
     if (byte === quote || byte === backslash || byte === newline) return at;
   }
   return length;
-=======
-/** How many bytes of a string stand for themselves. Most of a body is these, so they have a loop of their own. */
-function plainRun(body: Buffer, from: number): number {
-  const last = body.length - 1;
-  let at = from;
-  for (let byte = body[at]; at < last && byte !== quote && byte !== backslash && byte !== newline;) byte = body[++at];
-  return at - from;
->>>>>>> Stashed changes
 }
