@@ -238,6 +238,19 @@ describe('other tasks', () => {
     );
   });
 
+  it('are listed as stuck once their blocker is cancelled, though their own rows are unchanged', async () => {
+    const { paperclip, ledger, ...world } = await setUp();
+    const [issue, blocker] = [await paperclip.issue('PAP-1'), await paperclip.issue('PAP-2')];
+    await paperclip.insert('issue_relations', { issue_id: blocker.id, related_issue_id: issue.id, type: 'blocks' });
+    await world.import();
+    expect((await ledger.stuckCauses()).items).toEqual([]);
+    await paperclip.setStatus(blocker, 'cancelled');
+    await world.import();
+    await eventually(async () =>
+      expect((await ledger.stuckCauses()).items).toMatchObject([{ reason: 'dependency_cancelled' }]),
+    );
+  });
+
   it('show where these rules would have decided otherwise', async () => {
     const { paperclip, ledger, ...world } = await setUp();
     const issue = await paperclip.issue('PAP-1');
