@@ -8,5 +8,6 @@ if (!dependenciesAreCurrent()) installDependencies();
 // Taken first, so that a file edited during the build is built next time.
 const sources = fingerprint();
 runOrExit(join(root, 'node_modules/.bin/nest'), ['build']);
+runOrExit(join(root, 'node_modules/.bin/vite'), ['build', 'apps/console']);
 chmodSync(cli, 0o755);
 writeFileSync(join(root, FINGERPRINT_FILE), sources);

@@ -1,4 +1,5 @@
 import type { Standing } from './http/history.js';
+import type { Next } from './http/view.js';
 
 export const answerNames = { status: 'Status', state: 'State', retry: 'Retry', resume: 'Resume source', next: 'Next' };
 export type AnswerName = keyof typeof answerNames;
@@ -22,3 +23,20 @@ export function changedAnswers(before: Standing, after: Standing): { name: strin
     .filter((name) => was[name] !== is[name])
     .map((name) => ({ name: answerNames[name], before: was[name], after: is[name] }));
 }
+
+export const nextSentences: Record<Next['action'], string> = {
+  assign: 'A person assigns it to an agent',
+  message: 'A person sends a message',
+  answer: 'A person answers the agent',
+  retry: 'A person retries it',
+  resume: 'A person lifts the Pause',
+  attest: "An operator checks that the run's processes are gone, and attests it",
+  release: 'An operator checks what was done after the backup, and releases it',
+  set_status: 'A person sets its status',
+  edit_dependencies: 'A person changes its dependencies',
+  start_run: 'A controller starts a run',
+  finish_run: 'Its controller finishes the run',
+  acknowledge_stop: 'Its controller acknowledges the Stop',
+  finalize: 'Its controller finalizes the run',
+  finish: 'Another task finishes',
+};

@@ -1,4 +1,5 @@
 import type { Next, TaskSummary } from '@runledger/client';
+import { nextSentences } from '@runledger/protocol/standing.js';
 import { wayOut } from '@runledger/protocol/way-out.js';
 import type { Connection } from '../connection/connect.js';
 import { moment } from '../terminal/text.js';
@@ -14,30 +15,16 @@ export interface NextStep {
   command: string | null;
 }
 
-const sentences: Record<Next['action'], string> = {
-  assign: 'A person assigns it to an agent',
-  message: 'A person sends a message',
-  answer: 'A person answers the agent',
-  retry: 'A person retries it',
-  resume: 'A person lifts the Pause',
-  attest: "An operator checks that the run's processes are gone, and attests it",
-  release: 'An operator checks what was done after the backup, and releases it',
-  set_status: 'A person sets its status',
-  edit_dependencies: 'A person changes its dependencies',
-  start_run: 'A controller starts a run',
-  finish_run: 'Its controller finishes the run',
-  acknowledge_stop: 'Its controller acknowledges the Stop',
-  finalize: 'Its controller finalizes the run',
-  finish: 'Another task finishes',
-};
-
 export async function nextStep(connection: Connection, task: Standing): Promise<NextStep> {
   const { next } = task;
   if (task.mirror) return { sentence: wayOut(task), command: null };
   if (!next) return { sentence: 'Nothing. The task is closed.', command: null };
   const other = next.taskId === undefined ? '' : ` (task ${next.taskId})`;
   const due = next.dueAt === undefined ? '' : `, due at ${moment(next.dueAt)}`;
-  return { sentence: `${sentences[next.action]}${other}${due}.`, command: await commandFor(connection, task, next) };
+  return {
+    sentence: `${nextSentences[next.action]}${other}${due}.`,
+    command: await commandFor(connection, task, next),
+  };
 }
 
 async function commandFor(connection: Connection, task: Standing, next: Next): Promise<string | null> {

@@ -1,0 +1,118 @@
+import type { RunView } from '@runledger/client';
+import { useEffect, useRef, useState, type ReactNode } from 'react';
+import { VList, type VListHandle } from 'virtua';
+import { capitalised, Clock, spaced } from '../parts/format.js';
+import { Icon } from '../parts/icon.js';
+import { LongText } from '../parts/long-text.js';
+import { Panel } from '../parts/panel.js';
+import { Badge, toneOf } from '../parts/standing.js';
+import { Empty, Loaded } from '../parts/states.js';
+import { setParams } from '../shell/address.js';
+import type { Item, Page, TranscriptQuery } from './use-transcript.js';
+
+interface Props {
+  runs: RunView[];
+  run: RunView | undefined;
+  transcript: TranscriptQuery;
+  children: ReactNode;
+}
+
+export function Transcript({ runs, run, transcript, children }: Props): ReactNode {
+  // The newest run has no place in the address, so that the page goes on to the next one.
+  const choose = (id: string): void => setParams({ run: id === runs.at(-1)?.id ? undefined : id });
+  const tools = run && (
+    <select aria-label="Run" value={run.id} onChange={({ target }) => choose(target.value)}>
+      {runs.map(({ id }) => (
+        <option key={id} value={id}>
+          {id}
+        </option>
+      ))}
+    </select>
+  );
+  return (
+    <Panel title="Transcript" tools={tools} className="tall">
+      <div className="fill">
+        {run ? (
+          <Loaded query={transcript}>
+            {(page) =>
+              page.items.length > 0 ? (
+                <Items key={run.id} page={page} loadEarlier={transcript.loadEarlier} />
+              ) : (
+                <Empty title={run.state === 'running' ? 'No output yet' : 'This run sent no output'}>
+                  {page.summary}
+                </Empty>
+              )
+            }
+          </Loaded>
+        ) : (
+          <Empty title="No run has started" />
+        )}
+      </div>
+      {children}
+    </Panel>
+  );
+}
+
+const nearTopPx = 400;
+
+/** It stays at the end while output arrives, unless the reader has scrolled away. */
+function Items({ page: { items }, loadEarlier }: { page: Page; loadEarlier: () => void }): ReactNode {
+  const list = useRef<VListHandle>(null);
+  const reader = useRef({ isFollowing: true, offset: 0 });
+  const [seen, setSeen] = useState({ items, grewAtTop: false });
+  if (seen.items !== items) setSeen({ items, grewAtTop: (items[0]?.firstSeq ?? 0) < (seen.items[0]?.firstSeq ?? 0) });
+  useEffect(() => {
+    if (reader.current.isFollowing) list.current?.scrollToIndex(items.length - 1, { align: 'end' });
+  }, [items]);
+
+  function onScroll(offset: number): void {
+    if (!list.current) return;
+    const isAtEnd = offset + list.current.viewportSize >= list.current.scrollSize - 24;
+    reader.current = {
+      isFollowing: isAtEnd || (reader.current.isFollowing && offset >= reader.current.offset),
+      offset,
+    };
+    if (offset < nearTopPx) loadEarlier();
+  }
+
+  return (
+    <VList
+      ref={list}
+      className="scroll"
+      tabIndex={0}
+      role="group"
+      aria-label="Output"
+      data={items}
+      shift={seen.grewAtTop}
+      onScroll={onScroll}
+    >
+      {(item, index) => (
+        <Entry key={item.firstSeq} item={item} beginsAttempt={item.attempt > (items[index - 1]?.attempt ?? 1)} />
+      )}
+    </VList>
+  );
+}
+
+function speaker({ kind, channel }: Item): string {
+  if (channel === 'final') return 'Final answer';
+  return ['text', 'agentMessage', 'assistant_message'].includes(kind) ? 'Agent' : capitalised(kind);
+}
+
+function Entry({ item, beginsAttempt }: { item: Item; beginsAttempt: boolean }): ReactNode {
+  const { tool, text, status, attempt, channel } = item;
+  return (
+    <div className="entry">
+      {beginsAttempt && <p className="divider label">Attempt {attempt}</p>}
+      <div className={tool ? 'call' : channel === 'final' ? 'final' : undefined}>
+        <p className="speaker">
+          {tool && <Icon name="tool" />}
+          <bdi>{tool ? tool.name : speaker(item)}</bdi>
+          {status !== 'completed' && <Badge tone={toneOf(status)}>{spaced(status)}</Badge>}
+          <Clock time={item.startedAt} />
+        </p>
+        {tool?.input && <LongText className="input" text={tool.input} />}
+        {text && <LongText className="output" text={text} />}
+      </div>
+    </div>
+  );
+}

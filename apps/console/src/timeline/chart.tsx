@@ -1,0 +1,148 @@
+import type { RunView, TaskView, TimelineItem } from '@runledger/client';
+import {
+  useEffect,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+  type MouseEvent,
+  type ReactNode,
+  type RefObject,
+} from 'react';
+import { counted, spaced } from '../parts/format.js';
+import { setParams } from '../shell/address.js';
+import { Arrow, Axis, Lanes, sizes, xOf, yOf } from './drawing.js';
+import { lanesOf, type Lane } from './lanes.js';
+
+const narrowestStep = 14;
+const thumbWidth = 16;
+
+interface Props {
+  items: TimelineItem[];
+  runs: RunView[];
+  /** The task as it stood at the slider. */
+  shown: TaskView;
+  position: number;
+  move: (column: number) => void;
+}
+
+function useWidth(element: RefObject<HTMLElement | null>): number {
+  const [width, setWidth] = useState(0);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => setWidth(element.current?.clientWidth ?? 0));
+    if (element.current) observer.observe(element.current);
+    return () => observer.disconnect();
+  }, [element]);
+  return width;
+}
+
+export function Chart({ items, runs, shown, position, move }: Props): ReactNode {
+  const lanes = useMemo(() => lanesOf(items, runs), [items, runs]);
+  const scroller = useRef<HTMLDivElement>(null);
+  const room = useWidth(scroller);
+  const now = items.length;
+  const step = Math.max(narrowestStep, (room - sizes.left - sizes.right) / now);
+  const [width, height] = [Math.floor(xOf(now, step) + sizes.right), sizes.axis + (lanes.length + 1) * sizes.lane];
+  const x = xOf(position, step);
+
+  useEffect(() => {
+    const view = scroller.current;
+    view?.scrollTo({ left: Math.min(Math.max(view.scrollLeft, x + sizes.right - room), x - sizes.left) });
+  }, [x, room]);
+
+  function jump({ clientX, currentTarget }: MouseEvent): void {
+    const column = Math.round((clientX - currentTarget.getBoundingClientRect().left - sizes.left) / step);
+    move(Math.min(now, Math.max(0, column)));
+  }
+
+  return (
+    <div className="chart">
+      <Labels lanes={lanes} shown={shown} />
+      <div className="plot" ref={scroller}>
+        <input
+          type="range"
+          aria-label="Position in history"
+          aria-valuetext={items[position] ? `Revision ${items[position].revision}: ${items[position].summary}` : 'Now'}
+          max={now}
+          value={position}
+          onChange={({ target }) => move(target.valueAsNumber)}
+          style={{ marginLeft: sizes.left - thumbWidth / 2, width: now * step + thumbWidth }}
+        />
+        <svg
+          width={width}
+          height={height}
+          role="img"
+          aria-label="The runs of the task. The history lists the same records."
+          onClick={jump}
+        >
+          {[...lanes.keys(), lanes.length].map((row) => (
+            <path key={row} className="rule" d={`M0 ${sizes.axis + row * sizes.lane + 0.5}H${width}`} />
+          ))}
+          <Axis items={items} step={step} height={height} />
+          <path className="cursor" d={`M${x} 0V${height}`} />
+          <Lanes lanes={lanes} step={step} />
+          {position < now && <rect className="future" x={x + sizes.mark + 1} width={width} height={height} />}
+          <NextRun task={shown} lanes={lanes} column={position} step={step} />
+        </svg>
+      </div>
+    </div>
+  );
+}
+
+/** What a run would resume from, if one started at the slider. */
+function NextRun({
+  task: { resume },
+  lanes,
+  column,
+  step,
+}: {
+  task: TaskView;
+  lanes: Lane[];
+  column: number;
+  step: number;
+}): ReactNode {
+  const [x, y] = [xOf(column, step), yOf(lanes.length)];
+  const isKnown = resume.reason !== 'source_unfinished';
+  return (
+    <g className="next-run">
+      {isKnown && <Arrow column={column} row={lanes.length} source={resume} lanes={lanes} step={step} />}
+      <rect x={x - 6} y={y - 11} width={108} height={22} rx={6} />
+      <text x={x + 48} y={y + 4}>
+        {isKnown ? (resume.usable ? 'same session' : 'fresh session') : 'not known yet'}
+      </text>
+    </g>
+  );
+}
+
+function Labels({ lanes, shown }: { lanes: Lane[]; shown: TaskView }): ReactNode {
+  const runs = new Map(shown.runs.map((run) => [run.id, run]));
+  const describe = ({ state, attempts }: RunView): string =>
+    (state === 'cancelled' ? 'stopped' : spaced(state)) + (attempts > 1 ? `, ${counted(attempts, 'attempt')}` : '');
+  return (
+    <ul className="lanes" aria-label="Lanes">
+      {lanes.map(({ runId }, row) => {
+        const run = runId === null ? undefined : runs.get(runId);
+        return (
+          <li key={row}>
+            {run ? (
+              <button
+                className="link"
+                title={`Show the transcript of ${run.id}`}
+                onClick={() => setParams({ run: run.id })}
+              >
+                {run.id}
+              </button>
+            ) : (
+              <b>{runId ?? 'Task'}</b>
+            )}
+            <small>{run ? describe(run) : runId === null ? spaced(shown.status) : 'not started'}</small>
+          </li>
+        );
+      })}
+      <li>
+        <b>Next run</b>
+        <small>if one started</small>
+      </li>
+    </ul>
+  );
+}
