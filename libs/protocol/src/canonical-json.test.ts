@@ -27,7 +27,7 @@ describe('canonicalJson', () => {
 
   it('spells every code unit as JSON.stringify does', () => {
     const units = Array.from({ length: 0x10000 }, (_, unit) => String.fromCharCode(unit));
-    expect(units.filter((unit) => canonicalJson(unit) !== JSON.stringify(unit))).toEqual([]);
+    expect(units.filter((b) => canonicalJson({ b, a: 0 }) !== JSON.stringify({ a: 0, b }))).toEqual([]);
   });
 
   it('keeps any value, whatever the order of its keys', () => {

@@ -74,7 +74,7 @@ export class Authenticator {
     const tenant = extra[headers.tenant] ?? holder.tenant;
     if (tenant !== holder.tenant && role !== 'admin')
       return new Rejection(403, 'forbidden', 'The token belongs to another tenant.');
-    const author = { kind: authorKind(role, roles), id, onBehalfOf: runner ? undefined : extra[headers.onBehalfOf] };
+    const author = { id, kind: authorKind(role, roles), onBehalfOf: runner ? undefined : extra[headers.onBehalfOf] };
     const everyTenant = role === 'admin' && extra[headers.tenant] === undefined;
     return { tenant, everyTenant, author, runner, session, idempotencyKey: extra[headers.idempotencyKey] };
   }
