@@ -1,7 +1,7 @@
-import { parseTaskStream, taskStream } from '@runledger/ledger';
-import { startPosition } from '@runledger/log';
+import { parseTaskStream, taskStream, textAt } from '@runledger/ledger';
+import { startPosition, type Data, type StoredRecord } from '@runledger/log';
 import { streamPages } from '../paging.js';
-import { keyStream, sizeAfter } from '../seal/records.js';
+import { keyStream, rulesStream, sizeAfter } from '../seal/records.js';
 import { newestSeal, SealedTree, type StoredSeal } from '../seal/sealed-tree.js';
 import type { Seals } from '../seal/seals.js';
 import { withEnding, type ExportOptions } from './export-log.js';
@@ -29,6 +29,8 @@ export async function* exportTasks(seals: Seals, scope: TaskScope, options: Expo
 class TasksExport {
   records = 0;
   private readonly tree: SealedTree;
+  /** The id of each activation that has gone out. */
+  private readonly policies: (string | null)[] = [];
   private seal: StoredSeal | undefined;
 
   constructor(
@@ -41,7 +43,7 @@ class TasksExport {
 
   async *pieces(): AsyncGenerator<string> {
     const { tenant, task } = this.scope;
-    yield* this.streams(['rules']);
+    yield* this.streams([rulesStream]);
     if (task !== undefined) yield* this.streams([taskStream(tenant, task)]);
     for (let after = startPosition, atEnd = task !== undefined; !atEnd;) {
       const page = await this.seals.store.log.readFirstRecords({ after, limit: streamsPerPage });
@@ -66,14 +68,33 @@ class TasksExport {
         const path = await this.tree.inclusion(head.leaf, this.seal);
         text = noticeLine({ sealed: { leaf: [stream, head.revision, head.hash], index: head.leaf, path } });
       }
-      const before = this.records;
+      let isEmpty = true;
       for await (const page of streamPages(this.seals.store.log, stream)) {
-        this.records += page.length;
-        yield text + page.map((record) => recordLine(record, this.withContent)).join('');
-        text = '';
+        if (page.some(({ data }) => this.needsNewerRules(data))) text += await this.newerRules();
+        yield text + this.lines(page);
+        [text, isEmpty] = ['', false];
       }
-      yield this.records > before ? noticeLine({ finished: [stream] }) : text;
+      yield isEmpty || stream === rulesStream ? text : noticeLine({ finished: [stream] });
     }
+  }
+
+  private lines(page: StoredRecord[]): string {
+    this.records += page.length;
+    for (const { header, data } of page) if (header.stream === rulesStream) this.policies.push(textAt(data, 'id'));
+    return page.map((record) => recordLine(record, this.withContent)).join('');
+  }
+
+  /** A policy can be activated, and decided under, while the export runs. */
+  private needsNewerRules(data: Data | null): boolean {
+    const rules = textAt(data, 'basis', 'rules');
+    return rules !== null && !this.policies.includes(rules);
+  }
+
+  private async newerRules(): Promise<string> {
+    let text = '';
+    for await (const page of streamPages(this.seals.store.log, rulesStream, { afterRevision: this.policies.length }))
+      text += this.lines(page);
+    return text;
   }
 
   private async newerCheckpoint(size: number): Promise<string> {

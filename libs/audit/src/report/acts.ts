@@ -1,7 +1,8 @@
 import { isDecision, type Entry } from '@runledger/domain';
-import { contentOf, isErasure, textAt } from '@runledger/ledger';
+import { isErasure, textAt } from '@runledger/ledger';
 import type { ChainedRecord } from '@runledger/log';
 import type { Author } from '@runledger/protocol';
+import { parseJson } from '../bundle/lines.js';
 
 export type Kind =
   | 'retry'
@@ -89,5 +90,6 @@ export function actOfRecord({ header, data }: ChainedRecord): Act | undefined {
   }
 }
 
-/** The reason that a person gave, unless it has been erased or left out. */
-export const noteOf = (record: ChainedRecord): string | null => textAt(contentOf(record), 'reason');
+/** Null if it was erased or left out. A verified bundle can still hold content that is not JSON. */
+export const textOf = ({ content }: ChainedRecord, key: string): string | null =>
+  textAt(parseJson(content?.text ?? 'null'), key);

@@ -1,13 +1,13 @@
 import { isDecision, type Entry } from '@runledger/domain';
 import { entriesOf } from '@runledger/history';
 import { invariants, watchTask, type Finding } from '@runledger/invariants';
-import { contentOf, parseTaskStream, textAt } from '@runledger/ledger';
+import { parseTaskStream, textAt } from '@runledger/ledger';
 import type { ChainedRecord } from '@runledger/log';
 import { policySchema, type Author, type Policy, type StopBasis, type Verification } from '@runledger/protocol';
 import type { Chunks } from '../bundle/read-lines.js';
-import { sealStream } from '../seal/records.js';
+import { rulesStream, sealStream } from '../seal/records.js';
 import { verifyBundle, type Observer, type VerifyOptions } from '../verify/verifier.js';
-import { actOfEntry, actOfRecord, noteOf, type Act, type Kind } from './acts.js';
+import { actOfEntry, actOfRecord, textOf, type Act, type Kind } from './acts.js';
 
 interface Place {
   at: string;
@@ -87,8 +87,8 @@ class Audit implements Observer {
     }
     if (!record.data || stream === sealStream) return;
     const id = textAt(record.data, 'id') ?? '';
-    if (stream === 'tokens' && type === 'token.issued') this.names.set(id, textAt(contentOf(record), 'name'));
-    if (stream === 'rules') this.activations.push({ at, id, policy: policySchema.parse(record.data.policy) });
+    if (stream === 'tokens' && type === 'token.issued') this.names.set(id, textOf(record, 'name'));
+    if (stream === rulesStream) this.activations.push({ at, id, policy: policySchema.parse(record.data.policy) });
 
     const task = this.tasks.get(stream);
     const act = actOfRecord(record);
@@ -139,7 +139,7 @@ class Audit implements Observer {
       author: { ...author, name: this.names.get(author.id) ?? null },
       rules: act.rules ?? this.activations.findLast((activation) => activation.at <= at)?.id ?? null,
       ...{ reason: act.reason ?? null, evidence: act.evidence ?? [], nextRunId: null, stopBasis: null },
-      note: noteOf(record),
+      note: textOf(record, 'reason'),
     };
     this.events.push(event);
     return event;

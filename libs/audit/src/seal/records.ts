@@ -5,6 +5,7 @@ import { leafHash, Tree, type Range } from '../tree/tree.js';
 
 export const sealStream = 'seals';
 export const keyStream = 'keys';
+export const rulesStream = 'rules';
 
 export const hashSchema = z.string().regex(hashPattern);
 

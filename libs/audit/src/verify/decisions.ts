@@ -3,6 +3,7 @@ import { Replayer } from '@runledger/history';
 import { parseTaskStream, rulesOf } from '@runledger/ledger';
 import type { ChainedRecord } from '@runledger/log';
 import { policySchema, type Fault, type Mismatch } from '@runledger/protocol';
+import { rulesStream } from '../seal/records.js';
 import { Broken } from './fault.js';
 
 export const maxFaults = 100;
@@ -24,7 +25,7 @@ export class Decisions {
 
   add(record: ChainedRecord): void {
     const { stream, revision } = record.header;
-    if (stream === 'rules') {
+    if (stream === rulesStream) {
       const policy = policySchema.safeParse(record.data?.policy).data;
       if (!policy)
         throw new Broken('policy_unknown', 'This program cannot read its policy. Upgrade it.', stream, revision);

@@ -1,8 +1,10 @@
 import { describe, expect, it } from '@jest/globals';
+import { commitTo, recordHash } from '@runledger/log';
+import { completePolicy } from '@runledger/protocol';
 import fc from 'fast-check';
 import { fill } from '../../../../test/bench/fill.js';
-import { exportLog, verifyBundle } from '../index.js';
-import { faultOf, rig, signal, verify } from '../testing/rig.js';
+import { auditBundle, exportLog, exportTasks, verifyBundle } from '../index.js';
+import { faultOf, person, rig, signal, verify } from '../testing/rig.js';
 
 async function sample() {
   const made = await rig();
@@ -51,6 +53,48 @@ describe('a bundle', () => {
     );
   });
 
+  it('gives a verdict on any record that a forger has hashed correctly', async () => {
+    const { ledger, log, whole } = await rig();
+    await fill(ledger, { records: 1, outputPerRun: 1 });
+    const bundle = (await whole()).trim().split('\n');
+    const fieldsOf = (value): [object, string][] =>
+      Object.entries(value ?? {}).flatMap(([key, inner]) => [
+        [value, key],
+        ...(typeof inner === 'object' ? fieldsOf(inner) : []),
+      ]);
+    await fc.assert(
+      fc.asyncProperty(fc.noBias(fc.nat()), fc.jsonValue({ maxDepth: 1 }), async (pick, value) => {
+        const lines = bundle.map((line) => JSON.parse(line));
+        const records = lines.filter((line) => 'header' in line);
+        const fields = records.flatMap((record) => [
+          ...fieldsOf(record.header),
+          ...fieldsOf(record.data),
+          [record, 'content'],
+        ]);
+        const [holder, key] = fields[pick % fields.length];
+        holder[key] = value;
+        const heads = new Map();
+        for (const record of records) {
+          const { header, data, salt, content: text } = record;
+          if (salt && typeof text === 'string') record.commitment = commitTo({ salt, text });
+          record.hash = recordHash(
+            heads.get(header.stream) ?? log.id,
+            JSON.stringify(header),
+            JSON.stringify(data),
+            record.commitment,
+          );
+          heads.set(header.stream, record.hash);
+        }
+        const { ok, verification, invariants } = await auditBundle(
+          [lines.map((line) => JSON.stringify(line)).join('\n')],
+          {},
+        );
+        return ok === (verification.faults.length + invariants.violations.length === 0);
+      }),
+      { numRuns: Number(process.env.RUNLEDGER_FLIPS ?? 300) },
+    );
+  }, 600_000);
+
   it('cannot say one thing and hash as another', async () => {
     const bundle = await (await sample()).whole();
     const doubled = bundle.replace(
@@ -88,6 +132,19 @@ describe('a bundle', () => {
     expect((await verify(cut)).faults).toMatchObject([{ code: 'record_missing', revision: 2 }]);
     expect(await faultOf(bundle.replace('"index":1', '"index":0'))).toBe('proof_invalid');
     expect(await faultOf(bundle.replace('"tenant":"default"', '"tenant":"other"'))).toBe('record_out_of_place');
+  });
+
+  it('of tasks has a policy that was activated while it was being exported', async () => {
+    const { ledger, task, seal, seals } = await rig();
+    await seal();
+    let bundle = '';
+    for await (const piece of exportTasks(seals, { tenant: 'default' }, { content: true, signal })) {
+      bundle += piece;
+      if (!piece.includes('rules.activated') || ledger.rules.history.length > 1) continue;
+      await ledger.rules.activate(person.author, completePolicy({ resume: { window: 1 } }));
+      await task('a');
+    }
+    expect(await verify(bundle)).toMatchObject({ ok: true, decisions: 1 });
   });
 
   it('stays valid when content is erased while it is being exported', async () => {

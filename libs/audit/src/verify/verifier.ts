@@ -3,7 +3,7 @@ import type { ChainedRecord } from '@runledger/log';
 import type { Fault, Verification } from '@runledger/protocol';
 import { isRecordLine, noticeSchema, parseJson, parseRecordLine, type Notice, type Opening } from '../bundle/lines.js';
 import { linesOf, type Chunks } from '../bundle/read-lines.js';
-import { keyStream, sealStream } from '../seal/records.js';
+import { keyStream, rulesStream, sealStream } from '../seal/records.js';
 import { Chains } from './chains.js';
 import { Checkpoints, type Trust } from './checkpoints.js';
 import { Decisions, maxFaults } from './decisions.js';
@@ -37,7 +37,8 @@ export async function verifyBundle(chunks: Chunks, options: VerifyOptions = {}):
       }
       options.onProgress?.(verifier?.chains.counts.records ?? 0);
     }
-    if (!verifier?.hasEnded) throw new Broken('bundle_cut_short', 'The bundle has no end line. It was cut short.');
+    if (!verifier) throw new Broken('bundle_malformed', 'The bundle is empty.');
+    if (!verifier.hasEnded) throw new Broken('bundle_cut_short', 'The bundle has no end line. It was cut short.');
   } catch (error) {
     if (!(error instanceof Broken)) throw error;
     fault = {
@@ -144,7 +145,7 @@ class Verifier {
     const { tenant, task } = this.opening;
     try {
       const named = parseTaskStream(stream);
-      if (tenant === null || stream === 'rules' || stream === keyStream) return true;
+      if (tenant === null || stream === rulesStream || stream === keyStream) return true;
       return named?.tenant === tenant && named.taskId === (task ?? named.taskId);
     } catch {
       // The name is not percent-encoded.
@@ -153,11 +154,11 @@ class Verifier {
   }
 
   private get after(): string {
-    return this.last ? `after revision ${this.last.revision} of ${this.last.stream}` : 'at the start';
+    return this.last ? `after revision ${this.last.revision} of ${this.last.stream}` : 'after the opening line';
   }
 
   private malformed(): Broken {
-    return new Broken('bundle_malformed', `The line ${this.after} is not one that Runledger writes.`);
+    return new Broken('bundle_malformed', `The line ${this.after} was edited or reformatted.`);
   }
 }
 

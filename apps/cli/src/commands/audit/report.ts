@@ -4,7 +4,7 @@ import { clientCommand, day, repeated } from '../../command.js';
 import { connect } from '../../connection/connect.js';
 import { csvLine } from '../../terminal/csv.js';
 import { print, warn } from '../../terminal/output.js';
-import { counted, moment, shorten, table } from '../../terminal/text.js';
+import { counted, shorten, table } from '../../terminal/text.js';
 import { downloadBundle, readBundle, recordProgress } from './bundles.js';
 import { checkpointHelp, keyHelp, readTrust } from './trust.js';
 import { describeVerification } from './verify.js';
@@ -47,7 +47,7 @@ export const audit = clientCommand(
 function eventTable(events: AuditEvent[]): string[] {
   if (events.length === 0) return ['Nothing to list was found in this period.'];
   const row = ({ author, ...event }: AuditEvent): string[] => [
-    moment(event.at),
+    event.at.replace(/\.\d+Z$/, 'Z'),
     event.kind,
     event.taskId === null ? '-' : `${event.tenant ?? ''}/${event.taskId}#${event.revision}`,
     event.runId ?? '-',
