@@ -5,6 +5,9 @@ import type { Tally } from './report.js';
 
 export type Refusal = NonNullable<ResponseOf<'importRecords'>['items'][number]['refusal']>;
 
+/** Fuller requests are no faster, and cost the server more memory. */
+const recordsPerRequest = 400;
+
 interface Queued {
   task: string;
   type: Draft['type'];
@@ -29,7 +32,7 @@ export class Sender {
     for (const [index, draft] of drafts.entries()) {
       const json = JSON.stringify({ task, revision: revision + index + 1, ...draft });
       const bytes = Buffer.byteLength(json) + ','.length;
-      if (this.queue.length === limits.requestEvents || this.bytes + bytes >= limits.batchBytes) await this.post();
+      if (this.queue.length === recordsPerRequest || this.bytes + bytes >= limits.batchBytes) await this.post();
       this.queue.push({ task, type: draft.type, json });
       this.bytes += bytes;
     }
