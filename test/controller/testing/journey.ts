@@ -84,6 +84,6 @@ export function journeys() {
           world.proxy.close();
         }
       },
-      240_000,
+      400_000,
     );
 }

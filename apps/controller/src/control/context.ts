@@ -1,6 +1,5 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Runledger } from '@runledger/client';
 import type { Notice, Settings } from '../settings.js';
 import { fileName, JsonFile } from '../state/files.js';
@@ -13,10 +12,6 @@ export interface Context {
   shutdown: AbortSignal;
   tell: (notice: Notice) => void;
 }
-
-/** Ends early, without throwing, when the signal aborts. */
-export const pause = (ms: number, signal: AbortSignal): Promise<void> =>
-  sleep(ms, undefined, { signal }).catch(() => undefined);
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 

@@ -1,12 +1,12 @@
 import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { sleep } from '@runledger/client/http/waiting.js';
 import { limits } from '@runledger/protocol/limits.js';
 import { isFenced, isRefusal } from '../refusal.js';
 import { fileName } from '../state/files.js';
 import { Seat } from '../state/seat.js';
 import { adopt, clearFenced } from './adopt.js';
-import { type Context, messageOf, pause } from './context.js';
+import { type Context, messageOf } from './context.js';
 import { endFinalizer, finalize, mayFinalize } from './finalize.js';
 import { launch, type Work } from './launch.js';
 import { checkpointWarm, retire } from './retire.js';
@@ -33,7 +33,7 @@ export class Controller {
   /** Returns at a shutdown, saying whether the ledger heard of all that was left running. */
   async run(): Promise<boolean> {
     await Promise.all([this.#patrol(), this.#takeWork()]);
-    return Promise.race([this.#detach(), sleep(detachMs, false, { ref: false })]);
+    return Promise.race([this.#detach(), sleep(detachMs).then(() => false)]);
   }
 
   async #detach(): Promise<boolean> {
@@ -114,7 +114,7 @@ export class Controller {
       if (!seat.record.attempt && !seat.record.runner && !seat.record.finalizer) seat.remove();
     } catch (error) {
       if (error !== shutdown.reason) warn('error', messageOf(error));
-      await pause(afterErrorMs, shutdown);
+      await sleep(afterErrorMs, shutdown);
     }
   }
 
@@ -150,7 +150,7 @@ export class Controller {
         if (attempt?.fenced && seat.family()?.isGone() === false) continue;
         this.#occupy(name, seat, () => this.#recover(seat));
       }
-      await pause(patrolMs, shutdown);
+      await sleep(patrolMs, shutdown);
     }
   }
 

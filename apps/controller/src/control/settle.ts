@@ -1,4 +1,5 @@
 import type { ResponseOf } from '@runledger/client';
+import { sleep } from '@runledger/client/http/waiting.js';
 import { fitId } from '@runledger/client/writer/fit.js';
 import { type Failure, processLost } from '../drivers/translator.js';
 import { type Family, graceMs } from '../processes/family.js';
@@ -7,7 +8,7 @@ import type { Progress } from '../runner/folder.js';
 import { acknowledgedBytes, turnId } from '../runner/outbox.js';
 import { lastLines, sha256 } from '../state/files.js';
 import type { Seat } from '../state/seat.js';
-import { pause, unfinalized } from './context.js';
+import { unfinalized } from './context.js';
 import { type Hold, processOf } from './hold.js';
 import { relay, releaseCredentials, retire, salvage } from './retire.js';
 
@@ -69,7 +70,7 @@ async function outwait(hold: Hold, seat: Seat, family: Family): Promise<void> {
   hold.tell('stop_unproven', "Some of the run's processes are still there, and could not be ended.", true);
   seat.isWaiting = true;
   while ((await ledger.getTask(hold.taskId)).next?.action === 'attest') {
-    await pause(2000, shutdown);
+    await sleep(2000, shutdown);
     shutdown.throwIfAborted();
     if (!family.isGone()) continue;
     await proveStop(hold, seat);

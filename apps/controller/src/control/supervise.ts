@@ -1,8 +1,8 @@
 import type { ResponseOf } from '@runledger/client';
+import { sleep } from '@runledger/client/http/waiting.js';
 import type { Progress } from '../runner/folder.js';
 import { acknowledgedBytes } from '../runner/outbox.js';
 import type { Seat } from '../state/seat.js';
-import { pause } from './context.js';
 import type { Hold } from './hold.js';
 import { saveCheckpoint, settle } from './settle.js';
 
@@ -47,7 +47,7 @@ async function watch(hold: Hold, seat: Seat, news: News): Promise<void> {
       checkpointed = true;
     }
     if (shutdown.aborted) return;
-    await pause(pollMs, shutdown);
+    await sleep(pollMs, shutdown);
   }
 }
 
@@ -76,7 +76,7 @@ class News {
     let beat: Beat | undefined;
     while (!this.wantsEnd) {
       // A server that is shutting down answers at once.
-      if (beat) await pause(pollMs, this.#closed.signal);
+      if (beat) await sleep(pollMs, this.#closed.signal);
       beat = await hold.heartbeat({ waitMs: heartbeatMs, afterRevision: beat?.revision ?? 0 }, this.#closed.signal);
       this.wantsEnd = !beat.live || beat.stop !== null || beat.taskStatus === 'cancelled';
     }
