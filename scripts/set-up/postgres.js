@@ -1,13 +1,12 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { fail, run } from './checkout.js';
+import { findOnPath, installWithApt, mayUseApt } from './programs.js';
 
 const NO_SYSTEM_CLUSTER_FILE = '/etc/postgresql-common/createcluster.d/runledger.conf';
 
 // The product's own search, which exists only after the build.
 const loadSearch = () => import('../../dist/libs/postgres/src/embedded/binaries.js');
-
-const isOnPath = (command) => (process.env.PATH ?? '').split(delimiter).some((dir) => existsSync(join(dir, command)));
 
 export async function postgresIsInstalled() {
   return (await loadSearch()).findBinaries() !== undefined;
@@ -31,11 +30,8 @@ export async function installPostgres() {
 function installers(prefix) {
   // Only that folder is searched, so installing elsewhere would not help.
   if (process.env.RUNLEDGER_POSTGRES_BIN) return [];
-  const conda = ['micromamba', 'mamba', 'conda'].find(isOnPath);
-  return [
-    ...(conda ? [() => installFromCondaForge(conda, prefix)] : []),
-    ...(process.getuid() === 0 && isOnPath('apt-get') ? [installFromDebian] : []),
-  ];
+  const conda = ['micromamba', 'mamba', 'conda'].find(findOnPath);
+  return [...(conda ? [() => installFromCondaForge(conda, prefix)] : []), ...(mayUseApt() ? [installFromDebian] : [])];
 }
 
 function installFromCondaForge(conda, prefix) {
@@ -51,8 +47,6 @@ function installFromDebian() {
   // Only the programs are wanted. Left alone, the package also starts a server of its own on a TCP port.
   mkdirSync(dirname(NO_SYSTEM_CLUSTER_FILE), { recursive: true });
   writeFileSync(NO_SYSTEM_CLUSTER_FILE, 'create_main_cluster = false\n');
-  const env = { DEBIAN_FRONTEND: 'noninteractive' };
-  run('apt-get', ['update', '-qq'], env);
-  run('apt-get', ['install', '-qq', '--yes', '--no-install-recommends', 'postgresql'], env);
+  installWithApt('postgresql');
   rmSync(NO_SYSTEM_CLUSTER_FILE);
 }

@@ -36,7 +36,7 @@ describe('npm start', () => {
     rmSync(join(dir, 'libs/new.ts'));
     expect(steps()).toEqual([BUILDING]);
     write('extra/run', '');
-    lockPackages('nest', 'extra');
+    lockPackages('nest', 'vite', 'extra');
     expect(steps()).toEqual([INSTALLING, BUILDING]);
   });
 

@@ -20,9 +20,16 @@ const queries = new QueryClient({
 });
 
 // A link that is pasted into an open console changes only the fragment.
-addEventListener('hashchange', () => void queries.resetQueries({ queryKey: sessionKey }));
+addEventListener('hashchange', () => location.reload());
 
-createRoot(document.getElementById('root') ?? document.body).render(
+const root = document.getElementById('root') ?? document.body;
+
+function onUncaughtError(error: unknown): void {
+  reportError(error);
+  root.textContent = `The console failed: ${String(error)}. Reload the page.`;
+}
+
+createRoot(root, { onUncaughtError }).render(
   <QueryClientProvider client={queries}>
     <App />
   </QueryClientProvider>,

@@ -46,9 +46,10 @@ export function freshCheckout() {
 
   cpSync(pathOf('../../../scripts'), join(dir, 'scripts'), { recursive: true });
   write('nest/run', NEST, 0o755);
+  write('vite/run', '#!/bin/sh', 0o755);
   write('apps/cli/src/main.js', CLI);
   write('libs/postgres/src/embedded/binaries.js', SEARCH);
-  lockPackages('nest');
+  lockPackages('nest', 'vite');
   return {
     dir,
     env,

@@ -18,7 +18,7 @@ const expiredToken = unauthorized('token_expired', 'The token has expired. Ask a
 const endedSession = unauthorized('session_ended', 'The session has ended. Sign in again.');
 export const spentLink = unauthorized(
   'link_spent',
-  'The link was already used, or has expired. `runledger console` prints another.',
+  'The link was already used, or has expired. Run "runledger console" for another.',
 );
 
 const encodedId = z

@@ -1,6 +1,6 @@
 import type { RulesDiff } from '@runledger/client';
 import { useQuery, useQueryClient } from '@tanstack/react-query';
-import { useState, type ReactNode } from 'react';
+import { useRef, useState, type ReactNode } from 'react';
 import { ReadModels } from '../integrity/read-models.js';
 import { Dialog } from '../parts/dialog.js';
 import { submitting } from '../parts/form.js';
@@ -42,9 +42,16 @@ function Workbench({ current, policies }: { current: Activation; policies: Activ
     setStored(JSON.stringify(next) === JSON.stringify(inForce) ? '' : JSON.stringify(next));
   const { diff, examined } = useDiff(current, draft);
 
+  const results = useRef<HTMLDivElement>(null);
+  function compare(): void {
+    void diff.refetch();
+    // In a narrow window they are below the form.
+    results.current?.firstElementChild?.scrollIntoView({ block: 'nearest' });
+  }
+
   const tools = (
     <div className="buttons">
-      <button form="policy" type="reset" disabled={!stored} onClick={() => edit(inForce)}>
+      <button disabled={!stored} onClick={() => edit(inForce)}>
         Reset
       </button>
       <button form="policy" className="primary" disabled={!stored || diff.isFetching}>
@@ -55,11 +62,11 @@ function Workbench({ current, policies }: { current: Activation; policies: Activ
   return (
     <div className="columns rules">
       <Panel title="Policy" tools={tools}>
-        <form id="policy" onSubmit={submitting(() => void diff.refetch())}>
+        <form id="policy" onSubmit={(event) => submitting(compare)(event)}>
           <Editor draft={draft} inForce={inForce} onChange={edit} />
         </form>
       </Panel>
-      <div className="stack">
+      <div className="stack" ref={results}>
         <Panel
           title="What would change"
           tools={

@@ -42,20 +42,28 @@ export function SideBySide({
   );
 }
 
-const listed = (decisions: DecisionSummary[]): ReactNode =>
+/** What both sides decide alike is dimmed. */
+const listed = (decisions: DecisionSummary[], others: DecisionSummary[]): ReactNode =>
   decisions.length === 0
     ? 'Nothing.'
     : decisions.map(({ summary, reason }, index) => (
-        <p key={index}>
+        <p
+          key={index}
+          className={others.some((other) => other.summary === summary && other.reason === reason) ? 'muted' : undefined}
+        >
           {summary} <code title={reasonText(reason)}>{reason}</code>
         </p>
       ));
 
 export function Redecision({ divergence, children }: { divergence: Divergence; children: ReactNode }): ReactNode {
   const { recorded, replayed, refusal } = divergence;
-  const after = refusal !== null && replayed.length === 0 ? `Refused. ${reasonText(refusal)}` : listed(replayed);
+  const after =
+    refusal !== null && replayed.length === 0 ? `Refused. ${reasonText(refusal)}` : listed(replayed, recorded);
   return (
-    <SideBySide sides={['Recorded', 'Would have been']} pairs={[{ name: 'Decision', before: listed(recorded), after }]}>
+    <SideBySide
+      sides={['Recorded', 'Would have been']}
+      pairs={[{ name: 'Decision', before: listed(recorded, replayed), after }]}
+    >
       {children}
     </SideBySide>
   );

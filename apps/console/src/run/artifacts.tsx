@@ -1,3 +1,4 @@
+import type { RunView } from '@runledger/client';
 import type { ReactNode } from 'react';
 import { Icon } from '../parts/icon.js';
 import { LongText } from '../parts/long-text.js';
@@ -6,11 +7,11 @@ import { Empty } from '../parts/states.js';
 import type { Page } from './use-transcript.js';
 
 /** An agent wrote the references, so they are text and never links. */
-export function Artifacts({ page }: { page: Page | undefined }): ReactNode {
+export function Artifacts({ run, page }: { run: RunView | undefined; page: Page | undefined }): ReactNode {
   const { summary = null, artifacts = [], diagnostics = [] } = page ?? {};
   const codes = [...new Set(diagnostics.map(({ code }) => code))];
   return (
-    <Panel title="Result and artifacts">
+    <Panel title="Result and artifacts" tools={<span className="muted">{run?.id}</span>}>
       {summary === null && artifacts.length + codes.length === 0 ? (
         <Empty title="Nothing has been delivered" />
       ) : (

@@ -39,7 +39,7 @@ export function Transcript({ runs, run, transcript, children }: Props): ReactNod
                 <Items key={run.id} page={page} loadEarlier={transcript.loadEarlier} />
               ) : (
                 <Empty title={run.state === 'running' ? 'No output yet' : 'This run sent no output'}>
-                  {page.summary}
+                  {runs.length > 1 && 'Another run can be chosen above.'}
                 </Empty>
               )
             }

@@ -23,12 +23,11 @@ export function App(): ReactNode {
   const [section = '', id] = usePathname()
     .slice(base.length + 1)
     .split('/');
-  const reopen = (): void => void refetch();
 
-  if (session === null || isRefusal(error)) return <SignIn ended={error} onSignedIn={reopen} />;
-  if (!session) return <main>{error ? <Problem error={error} onRetry={reopen} /> : <Loading />}</main>;
+  if (session === null || isRefusal(error)) return <SignIn ended={error} />;
+  if (!session) return <main>{error ? <Problem error={error} onRetry={() => void refetch()} /> : <Loading />}</main>;
   return (
-    <SessionContext value={session} key={session.id}>
+    <SessionContext value={session}>
       <Frame section={section === 'tasks' ? '' : section}>{page(section, id)}</Frame>
     </SessionContext>
   );

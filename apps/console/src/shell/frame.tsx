@@ -1,10 +1,9 @@
-import { useMutation } from '@tanstack/react-query';
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { usePathname } from 'wouter/use-browser-location';
 import { field, submitting } from '../parts/form.js';
 import { Icon } from '../parts/icon.js';
-import { Problem } from '../parts/states.js';
+
 import { useStored } from '../parts/stored.js';
 import { href } from './address.js';
 import logo from './logo.svg';
@@ -18,7 +17,7 @@ const sections = [
 
 export function Frame({ section, children }: { section: string; children: ReactNode }): ReactNode {
   const session = useSession();
-  const leave = useMutation({ mutationFn: () => signOut(session) });
+
   const main = useRef<HTMLElement>(null);
   const path = usePathname();
   useEffect(() => {
@@ -45,12 +44,11 @@ export function Frame({ section, children }: { section: string; children: ReactN
           <bdi>{session.name}</bdi> <span className="badge">{session.role}</span>
         </span>
         <Theme />
-        <button className="quiet" aria-label="Sign out" title="Sign out" onClick={() => leave.mutate()}>
+        <button className="quiet" aria-label="Sign out" title="Sign out" onClick={() => void signOut(session)}>
           <Icon name="leave" />
         </button>
       </header>
       <main ref={main} tabIndex={-1}>
-        <Problem error={leave.error} />
         {children}
       </main>
     </>

@@ -49,7 +49,8 @@ export async function openSession(): Promise<Session | null> {
 }
 
 export async function signOut({ wholeLedger }: Session): Promise<void> {
-  await wholeLedger.sessions.endSession();
+  // If the ledger cannot be told, the secret is still forgotten, and nothing else holds it.
+  await wholeLedger.sessions.endSession().catch(() => undefined);
   localStorage.clear();
   sessionStorage.clear();
   location.assign(`${base}/`);

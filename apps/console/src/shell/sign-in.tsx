@@ -6,8 +6,11 @@ import { Problem } from '../parts/states.js';
 import logo from './logo.svg';
 import { hasStoredSession, signIn } from './session.js';
 
-export function SignIn({ ended, onSignedIn }: { ended: Error | null; onSignedIn: () => void }): ReactNode {
-  const attempt = useMutation({ mutationFn: signIn, onSuccess: onSignedIn, gcTime: 0 });
+/** Loading the page again leaves nothing that was read with another token. */
+const enter = (): void => location.reload();
+
+export function SignIn({ ended }: { ended: Error | null }): ReactNode {
+  const attempt = useMutation({ mutationFn: signIn, onSuccess: enter });
   const isSpentLink = ended instanceof RunledgerError && ended.code === 'link_spent';
   return (
     <main className="sign-in">
@@ -28,7 +31,7 @@ export function SignIn({ ended, onSignedIn }: { ended: Error | null; onSignedIn:
           Sign in
         </button>
         {isSpentLink && hasStoredSession() && (
-          <button type="button" onClick={onSignedIn}>
+          <button type="button" onClick={enter}>
             Go on with this browser&apos;s session
           </button>
         )}

@@ -108,9 +108,12 @@ function PendingMessage({ taskId, message, isRecorded, remove, takeBack }: Pendi
         </span>
         {!isPending && (
           <>
-            <button type="button" onClick={takeBack}>
-              Edit
-            </button>
+            {/* While its fate is unknown, an edited copy could arrive beside it. */}
+            {(error === null || isRefusal(error)) && (
+              <button type="button" onClick={takeBack}>
+                Edit
+              </button>
+            )}
             <button type="button" onClick={() => mutate()}>
               Send again
             </button>

@@ -21,7 +21,14 @@ export function History({ explanation }: { explanation: Explanation }): ReactNod
     );
   return (
     <Panel title="History" tools={tools} className="tall">
-      <VList className="scroll" tabIndex={0} role="group" aria-label="Records" data={timeline.toReversed()}>
+      <VList
+        className="scroll"
+        itemSize={56}
+        tabIndex={0}
+        role="group"
+        aria-label="Records"
+        data={timeline.toReversed()}
+      >
         {(item) => <Record key={item.revision} item={item} />}
       </VList>
     </Panel>
@@ -34,6 +41,7 @@ function Record({ item }: { item: TimelineItem }): ReactNode {
     <div className="record">
       <Revision revision={revision} />
       <div>
+        <Clock time={at} />
         <p>
           <bdi className="author">{authorName(item)}</bdi> {summary}
         </p>
@@ -48,7 +56,6 @@ function Record({ item }: { item: TimelineItem }): ReactNode {
         )}
         {decision && <RuledOut reasons={decision.passed} />}
       </div>
-      <Clock time={at} />
     </div>
   );
 }

@@ -71,12 +71,12 @@ function Task({ present }: { present: Explanation }): ReactNode {
       </div>
       <div className="columns">
         <div className="stack">
+          <Artifacts run={run} page={transcript.data} />
           <Waterfall run={run} until={isPast ? shown.at : undefined} />
-          <Details task={task} />
         </div>
         <div className="stack">
-          <Artifacts page={transcript.data} />
           <Usage usage={task.usage} />
+          <Details task={task} />
         </div>
       </div>
     </>

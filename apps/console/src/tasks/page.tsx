@@ -1,5 +1,5 @@
 import type { TaskSummary } from '@runledger/client';
-import { reasonText } from '@runledger/protocol/reasons.js';
+import { reasons, reasonText } from '@runledger/protocol/reasons.js';
 import { useEffect, type KeyboardEvent, type ReactNode } from 'react';
 import { WindowVirtualizer } from 'virtua';
 import { Link } from 'wouter';
@@ -93,10 +93,10 @@ function ListRow({ row, loadMore }: { row: Row; loadMore: () => unknown }): Reac
           <h2>
             Stuck on <code>{row.reason}</code>
           </h2>
-          <span className="why">{reasonText(row.reason)}</span>
+          <span className="why">{reasonText(row.reason in reasons ? row.reason : 'run_failed')}</span>
           {row.total && (
             <span>
-              {counted(row.total.tasks, 'task')}, since <Ago time={row.total.since} />
+              {counted(row.total.tasks, 'task')}, the oldest <Ago time={row.total.since} />
             </span>
           )}
           {row.hasMore && <Link href={hrefWith({ reason: row.reason })}>Show all</Link>}

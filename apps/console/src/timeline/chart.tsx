@@ -59,15 +59,19 @@ export function Chart({ items, runs, shown, position, move }: Props): ReactNode 
     <div className="chart">
       <Labels lanes={lanes} shown={shown} />
       <div className="plot" ref={scroller}>
-        <input
-          type="range"
-          aria-label="Position in history"
-          aria-valuetext={items[position] ? `Revision ${items[position].revision}: ${items[position].summary}` : 'Now'}
-          max={now}
-          value={position}
-          onChange={({ target }) => move(target.valueAsNumber)}
-          style={{ marginLeft: sizes.left - thumbWidth / 2, width: now * step + thumbWidth }}
-        />
+        <div style={{ width }}>
+          <input
+            type="range"
+            aria-label="Position in history"
+            aria-valuetext={
+              items[position] ? `Revision ${items[position].revision}: ${items[position].summary}` : 'Now'
+            }
+            max={now}
+            value={position}
+            onChange={({ target }) => move(target.valueAsNumber)}
+            style={{ width: thumbWidth + (width > room ? room - 2 * sizes.left : now * step) }}
+          />
+        </div>
         <svg
           width={width}
           height={height}

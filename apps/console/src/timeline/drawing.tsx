@@ -69,8 +69,8 @@ export function Arrow({ column, row, source, lanes, step }: ArrowProps): ReactNo
   const rowOf = (runId: string | null): number => lanes.findIndex((lane) => lane.runId === runId);
   const endOf = (lane: number): number => {
     const { bars = [], marks = [] } = lanes[lane] ?? {};
-    const columns = [...bars.map(({ to }) => to), ...marks.map((mark) => mark.column)];
-    return xOf(Math.max(0, ...columns.filter((end) => end <= column)), step);
+    const ends = [...bars.map(({ to }) => xOf(to, step)), ...marks.map((mark) => xOf(mark.column, step) + sizes.mark)];
+    return Math.max(0, ...ends.filter((end) => end <= xOf(column, step) + sizes.mark));
   };
   const sourceRow = rowOf(source.runId);
   if (sourceRow < 1) return null;
