@@ -1,12 +1,11 @@
 import { isDecision, type Entry, type Observation } from '@runledger/domain';
 import { contentOf, promptIn, recordsAt, resultIn, textAt, type Ledger } from '@runledger/ledger';
-import { importFlagsSchema, type Explanation, type TimelineItem } from '@runledger/protocol';
+import { importFlagsSchema, limits, type Explanation, type TimelineItem } from '@runledger/protocol';
 import { nameAuthors } from './authors.js';
 import type { RulesById } from './policies.js';
 import { runOf, sentenceOf } from './sentences.js';
 import { decideAgain, type Step } from './steps.js';
 
-const maxItems = 2000;
 const maxTextLength = 400;
 
 const routineTypes = new Set<Entry['type']>(['run.heartbeat', 'run.startup.step', 'run.phase.timing']);
@@ -41,7 +40,9 @@ export async function readTimeline(
   const needed = new Set(answersRestOn);
   const cited = new Set([...needed, ...placed.flatMap(({ entry }) => (isDecision(entry) ? entry.data.evidence : []))]);
   const notable = placed.filter(({ entry }) => !isRoutine(entry) || cited.has(entry.revision));
-  const shown = notable.filter(({ entry }, index) => index >= notable.length - maxItems || needed.has(entry.revision));
+  const shown = notable.filter(
+    ({ entry }, index) => index >= notable.length - limits.timelineItems || needed.has(entry.revision),
+  );
 
   const entries = shown.map(({ entry }) => entry);
   const authors = entries.map(({ author }) => author);

@@ -18,6 +18,7 @@ export const limits = {
   criteria: 100,
   taskDepth: 32,
   pageItems: 1000,
+  timelineItems: 2000,
   pageBytes: 8 * 1024 * 1024,
   waitMs: 60_000,
 } as const;
