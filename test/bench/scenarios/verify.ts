@@ -49,6 +49,7 @@ export async function run({ databaseUrl, scale }: { databaseUrl: string; scale: 
     const usualCost = await sealingCost('usual', 1_000_000 * scale);
     const exported = await timed(() => pipeline(exportLog(seals, { content: true, signal }), createWriteStream(file)));
     const { records, ms, cpuMs, peakMb } = await verifyApart(file);
+    const capped = await verifyApart(file, '--max-old-space-size=64');
     const quietCost = await sealingCost('quiet', 100_000 * scale, 0);
     return [
       { name: 'records', value: records, unit: 'records' },
@@ -56,6 +57,7 @@ export async function run({ databaseUrl, scale }: { databaseUrl: string; scale: 
       { name: 'rate', value: (1000 * records) / ms, unit: 'records/s' },
       { name: 'CPU', value: cpuMs, unit: 'ms' },
       { name: 'peak memory', value: peakMb, unit: 'MB' },
+      { name: 'peak memory with a heap of 64 MB', value: capped.peakMb, unit: 'MB' },
       { name: 'export rate', value: (1000 * records) / exported.ms, unit: 'records/s' },
       { name: 'sealing, as a share of ingest', value: usualCost, unit: '%' },
       { name: 'sealing, as a share of ingest with no output', value: quietCost, unit: '%' },
@@ -68,9 +70,9 @@ export async function run({ databaseUrl, scale }: { databaseUrl: string; scale: 
   }
 }
 
-/** A process of its own, whose heap could not hold the bundle's hashes, let alone its records. */
-async function verifyApart(file: string) {
-  const child = fork(thisFile, [file], { execArgv: [...process.execArgv, '--max-old-space-size=64'] });
+/** A process of its own, so that the filler's memory is not counted. */
+async function verifyApart(file: string, ...flags: string[]) {
+  const child = fork(thisFile, [file], { execArgv: [...process.execArgv, ...flags] });
   const [measured] = await Promise.race([once(child, 'message'), once(child, 'exit').then(() => [undefined])]);
   if (!measured) throw new Error('The verifying process failed.');
   return measured;
