@@ -10,6 +10,7 @@ export default defineConfig({
     // The content security policy allows no data: URL.
     assetsInlineLimit: 0,
     modulePreload: false,
+    license: { fileName: 'licenses.md' },
     rolldownOptions: {
       // Libraries say "use client" for frameworks that render on a server.
       checks: { moduleLevelDirective: false },

@@ -1,4 +1,4 @@
-import type { SubmitEvent } from 'react';
+import type { MouseEvent, SubmitEvent } from 'react';
 
 export const submitting =
   (submit: (form: FormData) => void) =>
@@ -13,3 +13,10 @@ export function field(form: FormData, name: string): string {
 }
 
 export const lines = (text: string): string[] => text.split(/\r?\n/).flatMap((line) => line.trim() || []);
+
+/** After the first click of a double click, another command's button may have moved under the pointer. */
+export function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail < 2) return;
+  event.preventDefault();
+  event.stopPropagation();
+}

@@ -56,7 +56,7 @@ export function Transcript({ runs, run, transcript, children }: Props): ReactNod
 const nearTopPx = 400;
 
 /** It stays at the end while output arrives, unless the reader has scrolled away. */
-function Items({ page: { items }, loadEarlier }: { page: Page; loadEarlier: () => void }): ReactNode {
+function Items({ page: { items, nextCursor }, loadEarlier }: { page: Page; loadEarlier: () => void }): ReactNode {
   const list = useRef<VListHandle>(null);
   const reader = useRef({ isFollowing: true, offset: 0 });
   const [seen, setSeen] = useState({ items, grewAtTop: false });
@@ -87,7 +87,15 @@ function Items({ page: { items }, loadEarlier }: { page: Page; loadEarlier: () =
       onScroll={onScroll}
     >
       {(item, index) => (
-        <Entry key={item.firstSeq} item={item} beginsAttempt={item.attempt > (items[index - 1]?.attempt ?? 1)} />
+        <div key={item.firstSeq} className="entry">
+          {index === 0 && nextCursor !== null && (
+            <button className="link" onClick={loadEarlier}>
+              Show earlier output
+            </button>
+          )}
+          {item.attempt > (items[index - 1]?.attempt ?? 1) && <p className="divider label">Attempt {item.attempt}</p>}
+          <Entry item={item} />
+        </div>
       )}
     </VList>
   );
@@ -98,21 +106,18 @@ function speaker({ kind, channel }: Item): string {
   return ['text', 'agentMessage', 'assistant_message'].includes(kind) ? 'Agent' : capitalised(kind);
 }
 
-function Entry({ item, beginsAttempt }: { item: Item; beginsAttempt: boolean }): ReactNode {
-  const { tool, text, status, attempt, channel } = item;
+function Entry({ item }: { item: Item }): ReactNode {
+  const { tool, text, status, channel } = item;
   return (
-    <div className="entry">
-      {beginsAttempt && <p className="divider label">Attempt {attempt}</p>}
-      <div className={tool ? 'call' : channel === 'final' ? 'final' : undefined}>
-        <p className="speaker">
-          {tool && <Icon name="tool" />}
-          <bdi>{tool ? tool.name : speaker(item)}</bdi>
-          {status !== 'completed' && <Badge tone={toneOf(status)}>{spaced(status)}</Badge>}
-          <Clock time={item.startedAt} />
-        </p>
-        {tool?.input && <LongText className="input" text={tool.input} />}
-        {text && <LongText className="output" text={text} />}
-      </div>
+    <div className={tool ? 'call' : channel === 'final' ? 'final' : undefined}>
+      <p className="speaker">
+        {tool && <Icon name="tool" />}
+        <bdi>{tool ? tool.name : speaker(item)}</bdi>
+        {status !== 'completed' && <Badge tone={toneOf(status)}>{spaced(status)}</Badge>}
+        <Clock time={item.startedAt} />
+      </p>
+      {tool?.input && <LongText className="input" text={tool.input} />}
+      {text && <LongText className="output" text={text} />}
     </div>
   );
 }

@@ -1,5 +1,6 @@
 import type { Explanation, TaskView } from '@runledger/client';
 import { useState, type ReactNode } from 'react';
+import { ignoreSecondClick } from '../parts/form.js';
 import { Icon, type Glyph } from '../parts/icon.js';
 import { Problem } from '../parts/states.js';
 import { useSession } from '../shell/session.js';
@@ -45,7 +46,7 @@ export function Actions({ explanation }: { explanation: Explanation }): ReactNod
 
   return (
     <>
-      <div className="buttons" role="group" aria-label="Actions">
+      <div className="buttons" role="group" aria-label="Actions" onClickCapture={ignoreSecondClick}>
         {button('edit', 'Edit', () => setDialog(<EditDialog {...dialogProps} />))}
         {isPaused(explanation)
           ? button(

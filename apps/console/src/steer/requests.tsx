@@ -1,6 +1,6 @@
 import type { TaskView } from '@runledger/client';
 import type { ReactNode } from 'react';
-import { field, submitting } from '../parts/form.js';
+import { field, ignoreSecondClick, submitting } from '../parts/form.js';
 import { LongText } from '../parts/long-text.js';
 import { Problem } from '../parts/states.js';
 import { useSession } from '../shell/session.js';
@@ -25,7 +25,7 @@ function Request({ task, maySteer, request }: Props & { request: TaskView['reque
     mutate(() => ledger.answerRequest(task.id, request.id, { answer: field(form, 'answer') || undefined, approved }));
   });
   return (
-    <form className="panel request stack" aria-label={title} onSubmit={answer}>
+    <form className="panel request stack" aria-label={title} onSubmit={answer} onClickCapture={ignoreSecondClick}>
       <h2 className="label">{title}</h2>
       <LongText text={request.prompt ?? 'Its words were erased, or not given.'} />
       {maySteer && (

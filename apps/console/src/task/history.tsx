@@ -1,4 +1,5 @@
 import type { Explanation, TimelineItem } from '@runledger/client';
+import { limits } from '@runledger/protocol/limits.js';
 import { reasonText } from '@runledger/protocol/reasons.js';
 import type { ReactNode } from 'react';
 import { VList } from 'virtua';
@@ -12,7 +13,7 @@ import { authorName } from './use-task.js';
 export function History({ explanation }: { explanation: Explanation }): ReactNode {
   const { timeline, omitted } = explanation;
   // What an answer rests on is kept however old it is, so the unbroken part is looked for from the end.
-  const oldest = timeline.at(-2000);
+  const oldest = timeline.at(-limits.timelineItems);
   const tools =
     omitted > 0 && oldest ? (
       <Link href={hrefWith({ at: oldest.revision })}>{counted(omitted, 'older record')}</Link>

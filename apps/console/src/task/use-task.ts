@@ -34,7 +34,9 @@ export function useOtherwise(present: Explanation, at?: string, rules?: string):
   });
 }
 
-export function authorName({ author }: Pick<TimelineItem, 'author'>): string {
+export function authorName({ author, type }: Pick<TimelineItem, 'author'> & { type?: string }): string {
+  // Whoever ran the import did not do what it found.
+  if (type?.startsWith('mirror.')) return 'import';
   const name = author.kind === 'runner' ? 'runner' : (author.name ?? author.kind);
   return author.onBehalfOf === undefined ? name : `${name}, for ${author.onBehalfOf}`;
 }

@@ -17,6 +17,8 @@ import { lanesOf, type Lane } from './lanes.js';
 const narrowestStep = 14;
 const thumbWidth = 16;
 
+const clamp = (value: number, min: number, max: number): number => Math.min(max, Math.max(min, value));
+
 interface Props {
   items: TimelineItem[];
   runs: RunView[];
@@ -26,11 +28,16 @@ interface Props {
   move: (column: number) => void;
 }
 
-function useWidth(element: RefObject<HTMLElement | null>): number {
+/** The width that is left beside the lanes' names. */
+function useRoom(element: RefObject<HTMLElement | null>): number {
   const [width, setWidth] = useState(0);
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(() => setWidth(element.current?.clientWidth ?? 0));
-    if (element.current) observer.observe(element.current);
+    const chart = element.current;
+    if (!chart) return undefined;
+    const observer = new ResizeObserver(() =>
+      setWidth(chart.clientWidth - (chart.firstElementChild?.clientWidth ?? 0)),
+    );
+    observer.observe(chart);
     return () => observer.disconnect();
   }, [element]);
   return width;
@@ -39,27 +46,33 @@ function useWidth(element: RefObject<HTMLElement | null>): number {
 export function Chart({ items, runs, shown, position, move }: Props): ReactNode {
   const lanes = useMemo(() => lanesOf(items, runs), [items, runs]);
   const scroller = useRef<HTMLDivElement>(null);
-  const room = useWidth(scroller);
+  const room = useRoom(scroller);
   const now = items.length;
   const step = Math.max(narrowestStep, (room - sizes.left - sizes.right) / now);
   const [width, height] = [Math.floor(xOf(now, step) + sizes.right), sizes.axis + (lanes.length + 1) * sizes.lane];
   const x = xOf(position, step);
 
+  const y = yOf(lanes.findLastIndex(({ bars }) => bars.some(({ from }) => from <= position)));
+
+  // The slider's column, and the newest run at it, stay in view.
   useEffect(() => {
     const view = scroller.current;
-    view?.scrollTo({ left: Math.min(Math.max(view.scrollLeft, x + sizes.right - room), x - sizes.left) });
-  }, [x, room]);
+    view?.scrollTo({
+      left: clamp(view.scrollLeft, x + sizes.right - room, x - room / 2),
+      top: clamp(view.scrollTop, y + 2 * sizes.lane - view.clientHeight, y - 2 * sizes.lane),
+    });
+  }, [x, y, room]);
 
   function jump({ clientX, currentTarget }: MouseEvent): void {
     const column = Math.round((clientX - currentTarget.getBoundingClientRect().left - sizes.left) / step);
-    move(Math.min(now, Math.max(0, column)));
+    move(clamp(column, 0, now));
   }
 
   return (
-    <div className="chart">
+    <div className="chart" ref={scroller}>
       <Labels lanes={lanes} shown={shown} />
-      <div className="plot" ref={scroller}>
-        <div style={{ width }}>
+      <div className="plot">
+        <div className="slider">
           <input
             type="range"
             aria-label="Position in history"
@@ -84,8 +97,14 @@ export function Chart({ items, runs, shown, position, move }: Props): ReactNode 
           ))}
           <Axis items={items} step={step} height={height} />
           <path className="cursor" d={`M${x} 0V${height}`} />
-          <Lanes lanes={lanes} step={step} />
-          {position < now && <rect className="future" x={x + sizes.mark + 1} width={width} height={height} />}
+          <Lanes now={now} lanes={lanes} step={step} />
+          {/* What is to the right of the slider, or below its newest run, has yet to happen. */}
+          {position < now && (
+            <path
+              className="future"
+              d={`M${x + sizes.mark + 1} 0H${width}V${height}H0V${y + 19}H${x + sizes.mark + 1}z`}
+            />
+          )}
           <NextRun task={shown} lanes={lanes} column={position} step={step} />
         </svg>
       </div>

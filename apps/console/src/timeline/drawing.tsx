@@ -11,7 +11,7 @@ export const xOf = (column: number, step: number): number => sizes.left + column
 export const yOf = (row: number): number => sizes.axis + row * sizes.lane + 30;
 
 /** It does not depend on the slider, so that dragging draws none of it again. */
-export const Lanes = memo(function Lanes({ lanes, step }: { lanes: Lane[]; step: number }) {
+export const Lanes = memo(function Lanes({ lanes, now, step }: { lanes: Lane[]; now: number; step: number }) {
   return (
     <>
       {lanes.map(({ starts }, row) =>
@@ -20,7 +20,13 @@ export const Lanes = memo(function Lanes({ lanes, step }: { lanes: Lane[]; step:
       {lanes.map(({ runId, bars, marks }, row) => (
         <g key={row} transform={`translate(0 ${yOf(row)})`} data-lane={runId ?? ''}>
           {bars.map((bar, index) => (
-            <Span key={index} bar={bar} roomUntil={bars[index + 1]?.from} step={step} />
+            <Span
+              key={index}
+              bar={bar}
+              roomUntil={bars[index + 1]?.from ?? (runId === null ? Infinity : now)}
+              isFirst={runId !== null && index === 0}
+              step={step}
+            />
           ))}
           {marks.map(({ column, glyph, tone, title }) => (
             <g key={column} className={`mark ${tone}`} transform={`translate(${xOf(column, step)})`}>
@@ -35,10 +41,19 @@ export const Lanes = memo(function Lanes({ lanes, step }: { lanes: Lane[]; step:
   );
 });
 
-function Span({ bar, roomUntil = Infinity, step }: { bar: Bar; roomUntil?: number; step: number }): ReactNode {
+interface SpanProps {
+  bar: Bar;
+  roomUntil: number;
+  isFirst: boolean;
+  step: number;
+}
+
+/** A label goes above its bar. One that is too long goes before a lane's first bar, or else is cut. */
+function Span({ bar, roomUntil, isFirst, step }: SpanProps): ReactNode {
   const { from, to, tone, label, thin } = bar;
   const height = thin ? 3 : 12;
   const room = Math.floor(((roomUntil - from) * step - 6) / characterWidth);
+  const fitsBefore = isFirst && label.length * characterWidth < from * step;
   return (
     <g className={`span ${tone}`}>
       <title>{label}</title>
@@ -49,9 +64,15 @@ function Span({ bar, roomUntil = Infinity, step }: { bar: Bar; roomUntil?: numbe
         height={height}
         rx={thin ? 1.5 : 4}
       />
-      <text x={xOf(from, step) + 5} y={-14}>
-        {label.length <= room ? label : room > 3 && `${label.slice(0, room - 1)}…`}
-      </text>
+      {label.length > room && fitsBefore ? (
+        <text x={xOf(from, step) - 8} y={4} textAnchor="end">
+          {label}
+        </text>
+      ) : (
+        <text x={xOf(from, step) + 5} y={-14}>
+          {label.length <= room ? label : room > 3 && `${label.slice(0, room - 1)}…`}
+        </text>
+      )}
     </g>
   );
 }
