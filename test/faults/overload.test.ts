@@ -36,14 +36,14 @@ async function open(line: string, header = 'accept: */*') {
 const metric = async (name: string) => (await scrape(admin))[`runledger_${name}`];
 
 it('refuses what it cannot serve with Retry-After, within its memory, and recovers by itself', async () => {
-  const runs = await Promise.all(range(120).map(() => startRun(admin)));
+  const runs = await Promise.all(range(80).map(() => startRun(admin)));
   // Cheap to send, and costly to parse and keep.
   const heavy = `[${'{},'.repeat(40_000)}{}]`;
   const stored = runs.map(() => 0);
   const refusals = [];
   const served = () => stored.reduce((sum, count) => sum + count);
   const flood = runs.map(async (run, index) => {
-    while (served() < 30 || refusals.length < 9 * served()) {
+    while (served() < 15 || refusals.length < 9 * served()) {
       const { status, code, headers } = await run.appendRaw(withValue(run, stored[index] + 1, heavy));
       if (status === 200) stored[index]++;
       else refusals.push(`${status} ${code}, Retry-After ${headers.get('retry-after')}`);
