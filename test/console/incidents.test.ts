@@ -41,7 +41,7 @@ async function changeRule(page: Page, task: string, edit: () => Promise<unknown>
 
 // The tests follow one investigation, and each leaves the demo as the next expects it.
 inBrowser('the demo', () => {
-  beforeAll(async () => void (demo = await startDemo()), 120_000);
+  beforeAll(async () => void (demo = await startDemo({ RUNLEDGER_SEAL_INTERVAL_MS: '200' })), 120_000);
 
   it('opens once by the link that it printed, with stuck tasks first, by cause', async () => {
     const { signInUrl } = JSON.parse(demo.demo.output.stdout);

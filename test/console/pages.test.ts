@@ -122,9 +122,8 @@ inBrowser('the console', () => {
     await shows(actions(page), 'Edit', 'Pause', 'Retry: starts fresh');
     await button(page, 'Pause').click();
     await shows(actions(page), 'Edit', 'Resume');
+    // The second half of a double click on Pause would use up the button that is pressed next.
     await button(page, 'Resume').dispatchEvent('click', { detail: 2 });
-    await page.reload();
-    await shows(actions(page), 'Edit', 'Resume');
     await button(page, 'Resume').click();
     await shows(actions(page), 'Edit', 'Pause', 'Retry: starts fresh');
 

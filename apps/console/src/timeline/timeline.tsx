@@ -53,7 +53,7 @@ export function Timeline({ present, shown }: { present: Explanation; shown: Expl
   const item = items[position];
   const tools = (
     <div className="buttons">
-      <RulesChoice />
+      <RulesChoice shown={shown.task.rules} />
       <button aria-label="Earlier" disabled={position === 0} onClick={() => move(position - 1)}>
         <Icon name="left" />
       </button>
@@ -89,13 +89,17 @@ export function Timeline({ present, shown }: { present: Explanation; shown: Expl
   );
 }
 
-function RulesChoice(): ReactNode {
+function RulesChoice({ shown }: { shown: string }): ReactNode {
   const { rules = '' } = useParams();
   const { data = [] } = useQuery(policiesQuery(useSession().ledger));
   const ids = [...new Set(data.map(({ id }) => id))];
   if (ids.length < 2) return null;
   return (
-    <select aria-label="Policy" value={rules} onChange={({ target }) => setParams({ rules: target.value })}>
+    <select
+      aria-label="Policy"
+      value={rules === '' || ids.includes(rules) ? rules : shown}
+      onChange={({ target }) => setParams({ rules: target.value })}
+    >
       <option value="">Policy of the time</option>
       {ids.map((id) => (
         <option key={id} value={id}>
