@@ -10,15 +10,16 @@ interface Chain {
   /** The hashes of the records after `sealed`, for as long as a seal may yet name one. */
   unsealed: string[];
   missing?: MissingContent;
-  isFinished: boolean;
 }
 
-/** Checks each stream's hash chain, its content, and the heads that were sealed. It forgets a stream that is over. */
+/** Checks each stream's hash chain, its content, and the heads that were sealed. Of a stream that is over it keeps only the name. */
 export class Chains {
   readonly counts = { records: 0, streams: 0, withoutContent: 0, sealed: 0 };
   /** False once no more seals can come. Heads can then only be promised ahead of their records. */
   awaitsSeals: boolean;
   private readonly open = new Map<string, Chain>();
+  /** Without these a stream could begin again, and one bundle hold two histories of a task. */
+  private readonly finished = new Set<string>();
   private promised: Leaf | undefined;
 
   constructor(private readonly bundle: { log: string; content: boolean; seals: number }) {
@@ -27,9 +28,9 @@ export class Chains {
 
   add(record: ChainedRecord): void {
     const { stream, revision } = record.header;
-    const chain = this.open.get(stream) ?? this.begin(stream);
     const broken = (code: string, detail: string): Broken => new Broken(code, detail, stream, revision);
-    if (chain.isFinished) throw broken('record_out_of_place', 'It comes after the end of its stream.');
+    if (this.finished.has(stream)) throw broken('record_out_of_place', 'It comes after the end of its stream.');
+    const chain = this.open.get(stream) ?? this.begin(stream);
     if (revision > chain.revision + 1) {
       const detail = `It is missing: revision ${revision} stands in its place.`;
       throw new Broken('record_missing', detail, stream, chain.revision + 1);
@@ -61,7 +62,7 @@ export class Chains {
     const chain = this.open.get(stream);
     if (!chain || revision > chain.revision) throw this.absent(leaf);
     this.markSealed(chain, leaf, chain.unsealed.splice(0, revision - chain.sealed).at(-1));
-    if (chain.isFinished && revision === chain.revision) this.open.delete(stream);
+    if (this.finished.has(stream) && revision === chain.revision) this.open.delete(stream);
   }
 
   /** A proof names a head that is to come. */
@@ -77,7 +78,7 @@ export class Chains {
     const revision = chain.missing?.first;
     if (revision !== undefined)
       throw new Broken('content_missing', 'Its content is gone, and no erasure record says so.', stream, revision);
-    chain.isFinished = true;
+    this.finished.add(stream);
     if (chain.sealed === chain.revision || !this.awaitsSeals) this.open.delete(stream);
   }
 
@@ -93,7 +94,7 @@ export class Chains {
   }
 
   private begin(stream: string): Chain {
-    const chain = { revision: 0, hash: this.bundle.log, sealed: 0, unsealed: [], isFinished: false };
+    const chain = { revision: 0, hash: this.bundle.log, sealed: 0, unsealed: [] };
     this.open.set(stream, chain);
     this.counts.streams++;
     return chain;

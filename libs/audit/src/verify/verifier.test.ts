@@ -95,6 +95,17 @@ describe('a bundle', () => {
     );
   }, 600_000);
 
+  it.each(['whole', 'part'] as const)('(%s) cannot hold a stream twice', async (kind) => {
+    const made = await sample();
+    const lines = (await made[kind]()).trim().split('\n');
+    const { end } = JSON.parse(lines.pop());
+    const again = lines.filter((line) => line.includes('"stream":"task-default/gone"'));
+    const bundle = [...lines, ...again, JSON.stringify({ end: { records: end.records + again.length } })].join('\n');
+    expect((await verify(bundle, [made.key], made.kept)).faults).toMatchObject([
+      { code: 'record_out_of_place', stream: 'task-default/gone', revision: 1 },
+    ]);
+  });
+
   it('cannot say one thing and hash as another', async () => {
     const bundle = await (await sample()).whole();
     const doubled = bundle.replace(
