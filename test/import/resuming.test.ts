@@ -75,12 +75,17 @@ describe('an import that is run again', () => {
     expect(await viewsOf(contended)).toEqual(expected);
   });
 
-  it('does not bring back what was erased', async () => {
-    const { paperclip, cli, ...world } = await setUp();
+  it('does not bring back what was erased, even as its row goes on changing', async () => {
+    const { paperclip, cli, ledger, ...world } = await setUp();
     await paperclip.comment(await paperclip.issue('PAP-1', { title: 'Call Jane Roe' }), 'Jane Roe lives at No. 5.');
     await world.import();
     await cli.text('erase', '--match', 'Jane Roe', '--reason', 'asked', '--yes');
     expect((await world.import()).added.records).toBe(0);
+    for (const status of ['in_review', 'done']) {
+      await paperclip.sql('UPDATE issues SET status = $1', status);
+      expect([(await world.import()).added.records, (await world.import()).added.records]).toEqual([1, 0]);
+      expect(await ledger.getTask('PAP-1')).toMatchObject({ status });
+    }
     expect(JSON.stringify(await world.records())).not.toContain('Jane Roe');
   });
 

@@ -6,7 +6,6 @@ export const hasDigest = (canonical: string, digest: string): boolean =>
 
 /**
  * Tells one version of a row from the next, given its masked, canonical parts. It is worked out from the content and
- * never stored, since a stored digest would let erased text be guessed. Without content it covers the `data` alone.
+ * never stored, since a stored digest would let erased text be guessed.
  */
-export const rowVersion = (data: string, content: string | null): string =>
-  sha256Hex(data + (content ?? '')).slice(0, 32);
+export const rowVersion = (data: string, content: string): string => sha256Hex(data + content).slice(0, 32);

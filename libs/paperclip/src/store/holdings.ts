@@ -5,6 +5,8 @@ import { rowVersion } from '../digests.js';
 import { countFlags } from '../flagged.js';
 
 const streamsPerPage = 5000;
+/** The content of a snapshot that follows an erased one. */
+const noText = '{}';
 
 export async function listMirrors(
   log: Log,
@@ -52,22 +54,31 @@ async function findHolding(log: Log, tenant: string, task: string): Promise<Hold
     if (record.data?.flags) countFlags(flagged, importFlagsSchema.parse(record.data.flags), origin.ref);
   }
 
-  const versions = await readVersions(log, stream, [...rows.values()]);
+  const { versions, erased } = await readVersions(log, stream, [...rows.values()]);
   return {
     task,
     revision: revisionOf({ head }),
     ref: records[0]?.header.origin?.ref ?? null,
     newestAt,
     rows: [...rows].map(([ref, { header }]) => [ref, versions.get(header.revision) ?? null]),
+    erased,
     runs: [...runs.values()],
     flagged,
   };
 }
 
-async function readVersions(log: Log, stream: string, rows: RecordOutline[]): Promise<Map<number, string>> {
+async function readVersions(
+  log: Log,
+  stream: string,
+  rows: RecordOutline[],
+): Promise<{ versions: Map<number, string>; erased: string[] }> {
   const changing = rows.filter(({ data }) => data?.updatedAt !== undefined).map(({ header }) => header.revision);
   const versions = new Map<number, string>();
-  for await (const { header, data, content } of recordsAt(log, stream, changing))
-    versions.set(header.revision, rowVersion(canonicalJson({ ...data, flags: undefined }), content?.text ?? null));
-  return versions;
+  const erased: string[] = [];
+  for await (const { header, data, content } of recordsAt(log, stream, changing)) {
+    const text = content?.text ?? noText;
+    versions.set(header.revision, rowVersion(canonicalJson({ ...data, flags: undefined }), text));
+    if (text === noText) erased.push(header.origin?.ref ?? '');
+  }
+  return { versions, erased };
 }

@@ -50,16 +50,16 @@ export function planTask(source: Source, names: Directory, dossier: Dossier, hol
 }
 
 /** Passes a row that the log lacks, or holds another version of. */
-export function newsFilter({ rows, newestAt }: Holding): (draft: RowDraft) => RowDraft[] {
+export function newsFilter({ rows, erased, newestAt }: Holding): (draft: RowDraft) => RowDraft[] {
   const versions = new Map(rows);
+  const textless = new Set(erased);
   return (given) => {
     const held = versions.get(given.ref);
     if (held === undefined) return [fitted(given)];
     if (!('updatedAt' in given.data)) return [];
-    const draft = fitted(given);
-    const data = maskedJson(draft.data).json;
-    // Erased content is not brought back unless its row has changed since.
-    if (held === rowVersion(data, maskedJson(draft.content).json) || held === rowVersion(data, null)) return [];
+    // Paperclip touches a row for any reason, and each new snapshot would bring erased text back.
+    const draft = textless.has(given.ref) ? { ...given, content: {} } : fitted(given);
+    if (held === rowVersion(maskedJson(draft.data).json, maskedJson(draft.content).json)) return [];
     // A new version must not show at a moment before the one that it replaces.
     return [{ ...draft, at: latest(draft.at, given.data.updatedAt, newestAt) }];
   };

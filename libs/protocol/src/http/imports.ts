@@ -72,6 +72,7 @@ const holdingSchema = z.object({
   rows: z
     .array(z.tuple([z.string(), z.string().nullable()]))
     .describe('Each row other than an event, and the digest of its newest version if it can change.'),
+  erased: z.array(z.string()).describe('The rows that can change, and whose text was erased. Send those without it.'),
   runs: z.array(z.object({ id: z.string(), events: count, last: z.string().describe('The row of its last event.') })),
   flagged: flaggedSchema,
 });
