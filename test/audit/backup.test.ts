@@ -110,3 +110,13 @@ it('refuses a partial or altered bundle, serves no half-restored log, and finish
   expect((await restore('backup')).status).toBe(0);
   expect(await new Api(await serve()).ok('verifyLog', { body: {} })).toMatchObject({ ok: true });
 }, 120_000);
+
+it('restores what is left of a backup that was cut short, when forced', async () => {
+  const { restore, serve } = await place();
+  const backup = saved('backup');
+  const whole = backup.slice(0, backup.lastIndexOf('{"format"'));
+  me.file('cut', backup.slice(0, whole.length + 50));
+  expect((await restore('cut')).stdout).toContain('bundle_invalid');
+  expect((await restore('cut', '--force')).status).toBe(0);
+  expect(hashesIn(await new Api(await serve()).ok('exportLog'))).toEqual(expect.arrayContaining(hashesIn(whole)));
+}, 120_000);

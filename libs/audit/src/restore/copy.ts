@@ -23,14 +23,20 @@ export async function copyRecords(
   let batch = new Map<string, ChainedRecord[]>();
   let [records, bytes] = [0, 0];
   let secrets: Secrets | undefined;
+  let isCut = false;
   for await (const lines of linesOf(chunks)) {
     for (const line of lines) {
+      if (isCut) throw new SetupError(`The line after record ${records} of the bundle cannot be read.`);
       if (line !== null && !isRecordLine(line)) {
         secrets ??= noticeSchema.safeParse(parseJson(line)).data?.secrets;
         continue;
       }
       const record = parseRecordLine(line ?? '');
-      if (!record) throw new SetupError(`The line after record ${records} of the bundle cannot be read.`);
+      if (!record) {
+        // A file that was cut short ends in half a line, and all that comes before it can still be had.
+        isCut = true;
+        continue;
+      }
       const { stream } = record.header;
       const earlier = batch.get(stream);
       if (earlier) earlier.push(record);
