@@ -48,6 +48,12 @@ it('seals by itself, and an auditor proves a tenant offline with a key and a kep
   });
 });
 
+it('saves through a link, and leaves the link in place', async () => {
+  const save = 'touch target && ln -s target link && runledger export --out link && test -L link';
+  expect((await offline.shell(save, auditor)).status).toBe(0);
+  expect((await offline.json('verify', 'target')).ok).toBe(true);
+});
+
 it('lists who did what, under which rules and on what stop basis, as JSON and as CSV that a spreadsheet will not run', async () => {
   offline.file('log', await admin.ok('exportLog'));
   const { events } = await offline.json('audit', 'log');

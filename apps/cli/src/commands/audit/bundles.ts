@@ -1,4 +1,4 @@
-import { createReadStream, createWriteStream, statSync } from 'node:fs';
+import { createReadStream, createWriteStream, realpathSync, statSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import type { Trust } from '@runledger/audit';
@@ -36,30 +36,37 @@ export function recordProgress(verb: string): (records: number) => void {
   return (records) => report(() => `${verb} ${counted(records, 'record')}`);
 }
 
+/** A file is replaced only once all of it is on disk. A link is followed, and a pipe or a device is written to. */
+export async function saveFile(path: string, pieces: Bytes | string[], mode?: number): Promise<void> {
+  const found = statSync(path, { throwIfNoEntry: false });
+  if (found?.isFile() === false) return pipeline(pieces, createWriteStream(path));
+  const file = found ? realpathSync(path) : path;
+  const draft = `${file}.${process.pid}.part`;
+  try {
+    await pipeline(pieces, createWriteStream(draft, { mode, flush: true }));
+    await rename(draft, file);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
 /** A file is replaced only by a bundle that is whole, and only its owner may read it. `-` is standard output. */
 export async function saveBundle(bytes: Bytes, out: string): Promise<{ file: string; records: number; bytes: number }> {
-  const isStream = out === '-' || statSync(out, { throwIfNoEntry: false })?.isFile() === false;
-  const draft = isStream ? out : `${out}.${process.pid}.part`;
+  const saved = { file: out, records: 0, bytes: 0 };
   const report = progress();
-  let size = 0;
-  let ending = Buffer.alloc(0);
-  async function* measured(): Bytes {
+  async function* checked(): Bytes {
+    let ending = Buffer.alloc(0);
     for await (const chunk of bytes) {
-      size += chunk.length;
+      saved.bytes += chunk.length;
       ending = Buffer.concat([ending, chunk.subarray(-100)]).subarray(-100);
-      report(() => `Saved ${number(Math.round(size / 1e6))} MB`);
+      report(() => `Saved ${number(Math.round(saved.bytes / 1e6))} MB`);
       yield chunk;
     }
-  }
-  try {
-    const target = out === '-' ? process.stdout : createWriteStream(draft, { mode: 0o600, flush: !isStream });
-    await pipeline(measured, target, { end: out !== '-' });
     const records = /\n\{"end":\{"records":(\d+)\}\}\n$/.exec(ending.toString())?.[1];
     if (records === undefined)
       throw new Failure('bundle_cut_short', 'The server could not finish the bundle. `runledger verify` tells why.');
-    if (!isStream) await rename(draft, out);
-    return { file: out, records: Number(records), bytes: size };
-  } finally {
-    if (!isStream) await rm(draft, { force: true });
+    saved.records = Number(records);
   }
+  await (out === '-' ? pipeline(checked, process.stdout, { end: false }) : saveFile(out, checked(), 0o600));
+  return saved;
 }

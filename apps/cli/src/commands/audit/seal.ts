@@ -1,10 +1,10 @@
-import { writeFile } from 'node:fs/promises';
 import type { ResponseOf } from '@runledger/client';
 import { clientCommand, group } from '../../command.js';
 import { connect } from '../../connection/connect.js';
 import { Failure } from '../../failure.js';
 import { print, warn } from '../../terminal/output.js';
 import { ago, counted } from '../../terminal/text.js';
+import { saveFile } from './bundles.js';
 import { checkpointHelp, readTrust } from './trust.js';
 
 export const seal = clientCommand(
@@ -28,7 +28,7 @@ export const seal = clientCommand(
       ...keyNotes(status),
     );
     print({ ...latest, refused }, () => latest.checkpoint.trimEnd().split('\n'));
-    if (refused === 0) return out === undefined ? undefined : writeFile(out, latest.checkpoint, { flush: true });
+    if (refused === 0) return out === undefined ? undefined : saveFile(out, [latest.checkpoint]);
     warn(`error: ${counted(refused, 'stream')} changed after being sealed. Run \`runledger verify\`.`);
     process.exitCode = 1;
   });
