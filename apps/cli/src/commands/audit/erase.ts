@@ -2,7 +2,7 @@ import { text } from 'node:stream/consumers';
 import type { ResponseOf } from '@runledger/client';
 import { clientCommand, wholeNumber } from '../../command.js';
 import { connect } from '../../connection/connect.js';
-import { print } from '../../terminal/output.js';
+import { print, warn } from '../../terminal/output.js';
 import { counted, number, table } from '../../terminal/text.js';
 import { recordProgress } from './bundles.js';
 
@@ -35,6 +35,8 @@ export const erase = clientCommand(
       { onProgress: ({ scanned }) => report(scanned) },
     );
     print({ dryRun: !yes, ...erased }, () => describe(erased, yes === true));
+    if (author !== undefined && erased.records === 0)
+      warn("--author takes a token's id, not its name. `runledger token list` shows both.");
   });
 
 function describe(erased: Omit<ResponseOf<'erase'>, 'done'>, isDone: boolean): string[] {
