@@ -1,16 +1,15 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { createReadStream, type Stats } from 'node:fs';
-import { copyFile, lstat, mkdir, readdir, readlink, rename, rm, symlink } from 'node:fs/promises';
+import { createReadStream, lstatSync, type Stats } from 'node:fs';
+import { copyFile, mkdir, readdir, readlink, rename, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { hasCode } from '../processes/identity.js';
 
 /** Makes the workspace hold the pack's files, and returns how many it had to copy. Other files are left alone. */
 export async function stagePack(pack: string, workspace: string): Promise<number> {
   let copied = 0;
   for (const name of await readdir(pack)) {
     const [from, to] = [join(pack, name), join(workspace, name)];
-    const [wanted, found] = await Promise.all([lstat(from), lstatIfPresent(to)]);
+    const [wanted, found] = [lstatSync(from), lstatSync(to, { throwIfNoEntry: false })];
     if (wanted.isDirectory()) {
       // A link in its place would lead the copy out of the workspace.
       if (found && !found.isDirectory()) throw new Error(`${to} is in the way of the pack's folder of that name.`);
@@ -24,15 +23,6 @@ export async function stagePack(pack: string, workspace: string): Promise<number
     }
   }
   return copied;
-}
-
-async function lstatIfPresent(path: string): Promise<Stats | undefined> {
-  try {
-    return await lstat(path);
-  } catch (error) {
-    if (hasCode(error, 'ENOENT')) return undefined;
-    throw error;
-  }
 }
 
 async function isSame(from: string, wanted: Stats, to: string, found: Stats): Promise<boolean> {

@@ -5,7 +5,6 @@ export interface Briefing {
   start: ResponseOf<'startRun'>;
   /** Why the run is owed. */
   reason: string;
-
   /** It is expected to report through the bridge. */
   bridged: boolean;
   /** What earlier attempts of this run did. */

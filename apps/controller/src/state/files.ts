@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import {
   closeSync,
   fstatSync,
@@ -13,7 +13,7 @@ import {
 import { dirname } from 'node:path';
 import { hasCode } from '../processes/identity.js';
 
-export const sha256 = (data: string | Buffer): string => createHash('sha256').update(data).digest('hex');
+export const sha256 = (data: string | Buffer): string => hash('sha256', data);
 
 /** A file name for any id: readable where the id is, and never a path. */
 export const fileName = (id: string): string =>

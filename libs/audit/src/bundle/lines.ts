@@ -9,7 +9,7 @@ const count = z.int().nonnegative();
 const path = z.array(hashSchema).max(64);
 
 /** The first line. `tenant` is null for the whole log. */
-export const openingSchema = z.strictObject({
+const openingSchema = z.strictObject({
   version: z.literal(bundleVersion),
   log: hashSchema,
   tenant: z.string().nullable(),

@@ -10,7 +10,7 @@ import { SealIndex, type Cut } from './seal-index.js';
 import { newestSeal, SealedTree } from './sealed-tree.js';
 import { Sealer } from './sealer.js';
 
-export const defaultSealIntervalMs = 5000;
+const defaultSealIntervalMs = 5000;
 const patienceMs = 15_000;
 /** Long enough for the sealer to look again, in case an operator has just removed the cause. */
 const patienceWhenHaltedMs = 1000;
