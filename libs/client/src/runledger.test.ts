@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { describe, expect, it } from '@jest/globals';
 import { routes } from '@runledger/protocol';
-import { endpoints } from './http/endpoints/index.js';
+import { endpoints } from './http/endpoints.js';
 import { Runledger, RunledgerError } from './index.js';
 import { collect, drop, mockServer, refuse, until } from './testing/mock-server.js';
 
@@ -106,6 +106,12 @@ describe('failures', () => {
     const slow = () => new Promise((answer) => setTimeout(answer, 100, { items: [] }));
     const { ledger } = await mockServer(slow, { timeoutMs: 1, retryMs: 0 });
     expect(await ledger.listWork({ waitMs: 30_000 })).toEqual({ items: [] });
+  });
+
+  it('takes an endless timeout for none', async () => {
+    const slow = () => new Promise((answer) => setTimeout(answer, 20, { items: [] }));
+    const { ledger } = await mockServer(slow, { timeoutMs: Infinity, retryMs: 0 });
+    expect(await ledger.listWork()).toEqual({ items: [] });
   });
 
   it('does not wait for a server that never answered, when told not to', async () => {

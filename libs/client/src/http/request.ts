@@ -1,7 +1,7 @@
 import type { RouteName } from '@runledger/protocol';
 import { headers as headerNames } from '@runledger/protocol/http/headers.js';
 import { localError } from '../error.js';
-import { endpoints } from './endpoints/index.js';
+import { endpoints } from './endpoints.js';
 
 export interface Identity {
   url: string;

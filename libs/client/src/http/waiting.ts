@@ -23,6 +23,9 @@ export function retryAfterMs(response: Response): number {
   return ms > 0 ? ms : 0;
 }
 
+/** A timer that is set for longer fires at once. */
+const longestTimerMs = 2 ** 31 - 1;
+
 /** One connection's abort signal. It follows the caller's, and fires when a step takes too long. */
 export class Watchdog {
   readonly #controller = new AbortController();
@@ -34,7 +37,8 @@ export class Watchdog {
   }
 
   async within<Result>(timeoutMs: number, step: Promise<Result>): Promise<Result> {
-    const timer = setTimeout(() => this.#controller.abort(new Error(`timed out after ${timeoutMs} ms`)), timeoutMs);
+    const giveUp = (): void => this.#controller.abort(new Error(`timed out after ${timeoutMs} ms`));
+    const timer = setTimeout(giveUp, Math.min(timeoutMs, longestTimerMs));
     try {
       return await step;
     } finally {
