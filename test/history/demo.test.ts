@@ -134,6 +134,15 @@ describe('a rule change', () => {
     expect(await diff('--to', '2001-01-01')).toMatchObject({ examined: 0, tasks: [], decisions: [] });
   });
 
+  it('takes in all of the second that a period ends on, however late that is', async () => {
+    const diff = (...args) =>
+      me.json('rules', 'diff', policy('fix-3-failed-status'), '--task', 'false-review', ...args);
+    const { decisions } = await diff();
+    const shown = `${decisions[0].at.slice(0, 19)}Z`;
+    expect((await diff('--from', shown, '--to', shown)).decisions).toEqual(decisions);
+    expect((await diff('--to', '9999-12-31T23:59:59-05:00')).decisions).toEqual(decisions);
+  });
+
   it('names the key at fault in a bad policy', async () => {
     const { status, stderr } = await me.run(['rules', 'diff', me.file('bad.yaml', 'resume:\n  window: 0\n')]);
     expect([status, stderr]).toEqual([1, expect.stringMatching(/bad\.yaml: .*resume\.window/)]);

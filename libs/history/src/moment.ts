@@ -48,6 +48,9 @@ interface Cut {
 /** An imported record keeps the time at which it happened. */
 const timeOf = ({ header }: RecordOutline): Time => header.origin?.at ?? header.recordedAt;
 
+/** Times are shown in whole seconds, and one that is pasted back must take in the record that it was shown for. */
+export const lastMsOf = (time: string): number => Date.parse(time) + (time.includes('.') ? 0 : 999);
+
 const cutAt = (now: Time): Cut => ({ now, takes: (record) => timeOf(record) <= now });
 
 /** Reads what stood around a task at some time. */
@@ -99,9 +102,7 @@ async function locate(
     if (!record) return new Rejection(404, 'revision_not_found', `The task's newest revision is ${head.revision}.`);
     return { revision, cut: { now: timeOf(record), takes: ({ position }) => position <= record.position } };
   }
-  // Times are shown in whole seconds, and one that is pasted back must take in the record that it was shown for.
-  const askedMs = Date.parse(at) + (at.includes('.') ? 0 : 999);
-  const now = new Date(Math.min(askedMs, Date.parse(timeAfter(clock, head)))).toISOString();
+  const now = new Date(Math.min(lastMsOf(at), Date.parse(timeAfter(clock, head)))).toISOString();
   const cut = cutAt(now);
   const last = await lastTaken(log, stream, head.revision, cut);
   return last

@@ -11,8 +11,10 @@ import {
   type Ledger,
   type LoadedTask,
 } from '@runledger/ledger';
+import { LogUnavailableError } from '@runledger/log';
 import type { BodyOf, QueryOf, ResponseOf } from '@runledger/protocol';
 import { answerChange, firstDivergence } from './diff.js';
+import { lastMsOf } from './moment.js';
 import { chooseRules, knownRules, policyChanges, type RulesById } from './policies.js';
 import { replayEntries } from './replay.js';
 import { entriesOf, stepsOf } from './steps.js';
@@ -83,16 +85,16 @@ export async function diffRules(
   const proposed = await chooseRules(ledger, request);
   if (proposed instanceof Rejection) return proposed;
   const { current } = ledger.rules;
-  const [from, to] = [request.from, request.to].map((time) => time && new Date(time).toISOString());
-  if (from && to && from > to) return new Rejection(400, 'invalid_request', 'The period ends before it begins.');
-  const isInPeriod = (at: Time): boolean => at >= (from ?? at) && at <= (to ?? at);
+  const isInPeriod = periodOf(request);
+  if (isInPeriod instanceof Rejection) return isInPeriod;
 
-  const found: Pick<ResponseOf<'diffRules'>, 'examined' | 'tasks' | 'decisions'> = {
+  const found: Pick<ResponseOf<'diffRules'>, 'examined' | 'tasks' | 'decisions' | 'unreadable'> = {
     examined: 0,
     tasks: [],
     decisions: [],
+    unreadable: [],
   };
-  const nextCursor = await survey(ledger, caller, request, async ({ tenant, taskId, loaded }, rulesById) => {
+  const examine = async ({ tenant, taskId, loaded }: LoadedTask, rulesById: RulesById): Promise<void> => {
     const entries = entriesOf(loaded.records);
     if (!entries.some(({ at }) => isInPeriod(at))) return;
     const { steps, task } = stepsOf(taskId, entries);
@@ -102,8 +104,23 @@ export async function diffRules(
     found.examined++;
     if (change) found.tasks.push({ tenant, ...change });
     if (divergence) found.decisions.push({ tenant, ...divergence });
-  });
+  };
+  const nextCursor = await survey(ledger, caller, request, (task, rulesById) =>
+    examine(task, rulesById).catch((error: unknown) => {
+      if (error instanceof LogUnavailableError) throw error;
+      // Activation begins with a diff, so one bad record would otherwise freeze the rules of every tenant.
+      found.unreadable.push({ tenant: task.tenant, id: task.taskId, error: String(error) });
+    }),
+  );
   if (nextCursor instanceof Rejection) return nextCursor;
   const changes = policyChanges(current.policy, proposed.policy).map(({ alone, ...change }) => change);
   return { rules: { before: current.id, after: proposed.id }, changes, ...found, nextCursor };
+}
+
+function periodOf({ from, to }: BodyOf<'diffRules'>): Answer<(at: Time) => boolean> {
+  if (from === undefined && to === undefined) return () => true;
+  const firstMs = from === undefined ? -Infinity : Date.parse(from);
+  const lastMs = to === undefined ? Infinity : lastMsOf(to);
+  if (firstMs > lastMs) return new Rejection(400, 'invalid_request', 'The period ends before it begins.');
+  return (at) => Date.parse(at) >= firstMs && Date.parse(at) <= lastMs;
 }

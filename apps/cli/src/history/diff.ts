@@ -25,7 +25,8 @@ function byCause<Item extends { causes: string[] }>(
   ]);
 }
 
-export function diffLines({ rules, changes, examined, tasks, decisions }: RulesDiff, limit: number): string[] {
+export function diffLines(diff: RulesDiff, limit: number): string[] {
+  const { rules, changes, examined, tasks, decisions, unreadable } = diff;
   const keys = changes.map(({ key, before, after }) => [key, `${JSON.stringify(before)} -> ${JSON.stringify(after)}`]);
   const among = (count: number): string => `${number(count)} of ${counted(examined, 'task')}`;
   return [
@@ -46,5 +47,7 @@ export function diffLines({ rules, changes, examined, tasks, decisions }: RulesD
       `${taskName(divergence.taskId, divergence.tenant)}, at ${placeOf(divergence)}`,
       ...indented(table(bothAnswers(divergence, 'Would be'))),
     ]),
+    ...(unreadable.length > 0 ? ['', 'Left out, for a record that cannot be read:'] : []),
+    ...indented(unreadable.map(({ id, tenant, error }) => `${taskName(id, tenant)}: ${error}`)),
   ];
 }

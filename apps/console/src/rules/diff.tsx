@@ -14,7 +14,7 @@ export const answersSummary = ({ tasks, examined }: RulesDiff): string =>
   `Answers would change for ${number(tasks.length)} of ${counted(examined, 'task')}`;
 
 export function Diff({ diff }: { diff: RulesDiff }): ReactNode {
-  const { changes, tasks, decisions } = diff;
+  const { changes, tasks, decisions, unreadable } = diff;
   const shown = (value: unknown): string => [value].flat().join(', ') || 'none';
   return (
     <>
@@ -23,6 +23,9 @@ export function Diff({ diff }: { diff: RulesDiff }): ReactNode {
           <code>{key}</code> <del>{shown(before)}</del> → <ins>{shown(after)}</ins>
         </p>
       ))}
+      {unreadable.length > 0 && (
+        <p>Left out for a record that cannot be read: {unreadable.map(({ id }) => id).join(', ')}.</p>
+      )}
       <h3 className="group">{answersSummary(diff)}</h3>
       <Some items={tasks}>
         {({ id, tenant, causes, before, after }, key) => (

@@ -43,6 +43,7 @@ export class History extends Area implements Record<keyof typeof historyRoutes, 
         examined: sum.examined + page.examined,
         tasks: sum.tasks.concat(page.tasks),
         decisions: sum.decisions.concat(page.decisions),
+        unreadable: sum.unreadable.concat(page.unreadable),
       }),
       options.onProgress,
     );

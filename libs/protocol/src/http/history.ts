@@ -193,6 +193,9 @@ export const historyRoutes = {
       examined: count,
       tasks: z.array(changeSchema.extend(tenant)).describe('Those whose answers would change.'),
       decisions: z.array(divergenceSchema.extend(tenant)),
+      unreadable: z
+        .array(z.object({ ...tenant, id: z.string(), error: z.string() }))
+        .describe("Tasks that were left out, because a record of theirs or of a neighbour's cannot be read."),
       nextCursor,
     }),
   }),
