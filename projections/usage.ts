@@ -45,6 +45,7 @@ export async function sumUsage(
   tenant: string,
   { by, from, to, cursor, limit }: QueryOf<'usage'>,
 ): Promise<Answer<ResponseOf<'usage'>>> {
+  if (from && to && from > to) return new Rejection(400, 'invalid_request', 'The period ends before it begins.');
   const after = readCursor(cursor);
   if (after instanceof Rejection) return after;
   const [column, source] =

@@ -115,13 +115,6 @@ export class ReadModels {
 
   /** Asks for one projection, or all, to be built again. It joins a build that is under way. */
   async rebuild(projection?: string): Promise<Answer<ReadModelStatus>> {
-    const names = this.projections.map(({ name }) => name);
-    if (projection !== undefined && !names.includes(projection))
-      return new Rejection(
-        404,
-        'projection_not_found',
-        `There is no such projection. Choose from ${names.join(', ')}.`,
-      );
     const left = await this.leaveRequest(projection ?? null, null);
     return left instanceof Rejection ? left : this.status();
   }

@@ -124,4 +124,8 @@ it('sums usage, and writes CSV in which no name is a formula', async () => {
    "
   `);
   expect(await me.text('usage', '--to', '2020-01-01')).toBe('No usage was found.\n');
+  expect(await me.run(['usage', '--from', '2027-02-01', '--to', '2027-01-01'])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('The period ends before it begins.'),
+  });
 });

@@ -116,6 +116,13 @@ it('parks a task whose record cannot be folded, and says so in the CLI', async (
   expect([/^waits /m.test(listed), /^broken /m.test(listed)]).toEqual([true, false]);
   expect(listed).toMatch(/Task broken is parked, .* Revision 2: TypeError.*\n {2}runledger rebuild --task broken\n/);
   expect(await me.text('tasks', '--stuck', '--limit', '1')).toContain('Task broken is parked');
+  expect(await me.text('usage')).toContain('Task broken is parked');
+  expect((await me.json('usage')).parked).toContainEqual(expect.objectContaining({ taskId: 'broken' }));
+  expect(await me.run(['usage', '--csv'])).toMatchObject({
+    stdout: expect.not.stringContaining('parked'),
+    stderr: expect.stringContaining('Task broken is parked'),
+  });
+  expect(await me.text('rules', 'diff', 'current')).toMatch(/\nLeft out.*\n {2}broken: TypeError.*\n {2}waits: .*\n$/);
   expect(await me.run(['rebuild', '--task', 'broken'])).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('still parked at revision 2'),
@@ -123,7 +130,7 @@ it('parks a task whose record cannot be folded, and says so in the CLI', async (
   expect(await me.text('rebuild', '--task', 'waits')).toBe('Task waits is in every read model.\n');
   expect(await me.run(['rebuild', 'task'])).toMatchObject({
     status: 1,
-    stderr: expect.stringContaining('Choose from tasks, titles'),
+    stderr: expect.stringContaining('Choose from tasks, titles, stuck, work, usage, transcript.'),
   });
 });
 

@@ -7,7 +7,7 @@ import { consoleLink } from './commands/console.js';
 import { demo } from './commands/demo.js';
 import { historyCommands } from './commands/history/index.js';
 import { importCommands } from './commands/import.js';
-import { readModelCommands } from './commands/read-models.js';
+import { rebuild } from './commands/rebuild.js';
 import { workCommands } from './commands/work.js';
 import { ingest } from './commands/ingest.js';
 import { rules } from './commands/rules.js';
@@ -33,7 +33,7 @@ const commands = [
   ...workCommands,
   ...historyCommands,
   rules,
-  ...readModelCommands,
+  rebuild,
   ...auditCommands,
   ...importCommands,
   token,

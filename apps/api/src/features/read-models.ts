@@ -66,6 +66,8 @@ class ListReadModels extends ViewHandler {
   }
 }
 
+const rebuildable = [...projections.map(({ name }) => name), 'transcript'];
+
 @Handles('rebuild')
 class Rebuild {
   constructor(
@@ -73,7 +75,11 @@ class Rebuild {
     private readonly transcripts: Transcripts,
   ) {}
 
-  execute({ body: { projection } }: Call<'rebuild'>): Reply<'rebuild'> {
+  async execute({ body: { projection } }: Call<'rebuild'>): Reply<'rebuild'> {
+    if (projection !== undefined && !rebuildable.includes(projection)) {
+      const detail = `There is no such projection. Choose from ${rebuildable.join(', ')}.`;
+      return new Rejection(404, 'projection_not_found', detail);
+    }
     if (projection === undefined || projection === 'transcript') this.transcripts.drop();
     return projection === 'transcript' ? this.views.status() : this.views.rebuild(projection);
   }

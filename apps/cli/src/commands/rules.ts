@@ -10,7 +10,7 @@ import { authorName, shortId } from '../history/words.js';
 import { print, progress } from '../terminal/output.js';
 import { counted, moment, table } from '../terminal/text.js';
 import { test } from './history/cases.js';
-import { waitForRebuild } from './read-models.js';
+import { waitForRebuild } from './rebuild.js';
 
 const show = clientCommand('show', 'Print the policy in force, as YAML.', 'rules show > policy.yaml').action(
   async (options) => {

@@ -3,8 +3,9 @@ import type { ResponseOf } from '@runledger/client';
 import { limits } from '@runledger/protocol/limits.js';
 import { clientCommand, day } from '../command.js';
 import { connect } from '../connection/connect.js';
+import { findParked, parkedLines } from '../present/parked.js';
 import { csvLine } from '../terminal/csv.js';
-import { print, progress } from '../terminal/output.js';
+import { print, progress, warn } from '../terminal/output.js';
 import { counted, dollars, number, table } from '../terminal/text.js';
 
 type Row = ResponseOf<'usage'>['items'][number];
@@ -19,13 +20,17 @@ export const usage = clientCommand('usage', 'Sum tokens and cost.', 'usage --by 
   .option('--to <day>', 'the last day, in UTC', day)
   .addOption(new Option('--csv', 'print CSV, for a spreadsheet').conflicts('json'))
   .action(async ({ by, from, to, csv, ...options }) => {
+    const connection = connect(options);
     const report = progress();
     const items: Row[] = [];
-    for await (const row of connect(options).ledger.allUsage({ by, from, to, limit: limits.pageItems })) {
+    for await (const row of connection.ledger.allUsage({ by, from, to, limit: limits.pageItems })) {
       items.push(row);
       report(() => `Read ${counted(items.length, 'row')}`);
     }
-    print({ by, items }, () => (csv ? csvLines(by, items) : usageTable(by, items)));
+    const parked = await findParked(connection);
+    const lacking = parkedLines(parked, options.data);
+    print({ by, items, parked }, () => (csv ? csvLines(by, items) : [...usageTable(by, items), ...lacking]));
+    if (csv) warn(...lacking);
   });
 
 function csvLines(by: string, rows: readonly Row[]): string[] {

@@ -3,7 +3,7 @@ import type { Connection } from '../connection/connect.js';
 import { print } from '../terminal/output.js';
 import { ago, counted, moment, shorten, wrapped } from '../terminal/text.js';
 import { nextStep } from './next-step.js';
-import { parkedLines } from './parked.js';
+import { findParked, parkedLines } from './parked.js';
 import { because } from './task.js';
 
 interface Cause {
@@ -56,6 +56,6 @@ export async function printStuck(
   data: string | undefined,
 ): Promise<void> {
   const causes = await findStuck(connection, query);
-  const { parked } = await connection.ledger.listTasks({ limit: 1 });
+  const parked = await findParked(connection);
   print({ causes, parked }, () => [...stuckLines(causes, pageCommand), ...parkedLines(parked, data)]);
 }

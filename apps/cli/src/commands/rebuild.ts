@@ -3,13 +3,14 @@ import type { ResponseOf } from '@runledger/client';
 import { clientCommand } from '../command.js';
 import { connect, type Connection } from '../connection/connect.js';
 import { Failure } from '../failure.js';
+import { shortId } from '../history/words.js';
 import { parkedLines } from '../present/parked.js';
 import { print, progress } from '../terminal/output.js';
 import { counted, number, table } from '../terminal/text.js';
 
 type Status = ResponseOf<'listReadModels'>;
 
-const rebuild = clientCommand(
+export const rebuild = clientCommand(
   'rebuild',
   'Build the read models again from the log, while the live ones go on answering.',
   'rebuild',
@@ -35,8 +36,6 @@ const rebuild = clientCommand(
       ),
     ]);
   });
-
-export const readModelCommands = [rebuild];
 
 /** Waits until every read model serves the policy in force, and shows the progress on stderr. */
 export function waitForRebuild({ ledger }: Connection): Promise<Status> {
@@ -70,7 +69,7 @@ const statusTable = ({ items }: Status): string[] =>
     ['READ MODEL', 'RULES', 'LAG', 'PARKED', 'REBUILDING'],
     ...items.map(({ name, rules, lagMs, parkedCount, rebuild: build }) => [
       name,
-      rules?.slice(0, 12) ?? '-',
+      rules === null ? '-' : shortId(rules),
       `${number(lagMs)} ms`,
       number(parkedCount),
       done(build),
