@@ -5,13 +5,14 @@ import { destination, levels, pino, type Logger } from 'pino';
 const maxUnwrittenBytes = 1024 * 1024;
 
 /** A database error also carries the row or statement that failed, which may hold users' content. */
-function describeError(error: unknown): object {
+export function describeError(error: unknown): object {
   if (!(error instanceof Error)) return { type: typeof error };
   return {
     type: error.name,
     code: 'code' in error ? error.code : undefined,
     message: error.message,
     stack: error.stack,
+    cause: error.cause === undefined ? undefined : describeError(error.cause),
   };
 }
 
