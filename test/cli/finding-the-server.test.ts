@@ -99,3 +99,10 @@ it('says so when there is no server', async () => {
     `error: No answer from ${url} (ECONNREFUSED). (server_unreachable)`,
   ]);
 });
+
+it('takes an empty address, as a crash of the machine can leave, for a server that is not running', async () => {
+  const me = user();
+  me.file('data/server.json', '');
+  const { status, stderr } = await me.run(['tasks', '--data', 'data']);
+  expect([status, stderr]).toEqual([1, expect.stringContaining('(server_not_running)')]);
+});

@@ -10,7 +10,8 @@ import { commandLine, examplePath, packageRoot, quote } from '../terminal/shell.
 export const demo = command('demo', 'Serve a throw-away ledger that holds three incidents and ordinary tasks.', 'demo')
   .option('--data <dir>', 'an empty folder to keep it in (default: a temporary one, removed at the end)')
   .option('--port <n>', 'the port; 0 picks a free one', wholeNumber(0, 65_535), 7434)
-  .action(async ({ data, port }) => {
+  .option('--host <host>', 'the address to listen on', '127.0.0.1')
+  .action(async ({ data, port, host }) => {
     const dataDir = data === undefined ? mkdtempSync(join(tmpdir(), 'runledger-demo-')) : resolve(data);
     if (existsSync(dataDir) && readdirSync(dataDir).length > 0)
       throw new Failure('folder_not_empty', `${dataDir} is not empty, and the demo writes into no other ledger.`);
@@ -19,7 +20,7 @@ export const demo = command('demo', 'Serve a throw-away ledger that holds three 
     try {
       // DATABASE_URL and EVENTSTORE_URL are left out, because what is appended to a real log stays there.
       await runServer(
-        { dataDir, port, host: '127.0.0.1', rulesFile, clock: past.clock },
+        { dataDir, port, host, rulesFile, clock: past.clock },
         ({ url }) => greeting(url, dataDir),
         async ({ url }) => {
           const { populate } = await import('../demo/populate.js');

@@ -36,7 +36,7 @@ function startTicks(pid: number): string | undefined {
 export function announce({ url, dataDir }: LocalServer): () => void {
   const file = addressFile(dataDir);
   const address = JSON.stringify({ url, pid: process.pid, startTicks: startTicks(process.pid) });
-  writeFileSync(`${file}.${process.pid}`, `${address}\n`, { mode: 0o600 });
+  writeFileSync(`${file}.${process.pid}`, `${address}\n`, { mode: 0o600, flush: true });
   renameSync(`${file}.${process.pid}`, file);
   const pointer = leavePointer(dataDir);
   return () => {
@@ -78,7 +78,7 @@ function isAlive(pid: number): boolean {
 
 /** A killed server leaves its address behind, and another program may have that port by now. */
 export function serverOf(dataDir: string): LocalServer | undefined {
-  const address: unknown = JSON.parse(readIfPresent(addressFile(dataDir)) ?? 'null');
+  const address: unknown = JSON.parse(readIfPresent(addressFile(dataDir)) || 'null');
   if (typeof address !== 'object' || address === null || !('url' in address) || !('pid' in address)) return undefined;
   const { url, pid } = address;
   if (typeof url !== 'string' || typeof pid !== 'number' || !isAlive(pid)) return undefined;
