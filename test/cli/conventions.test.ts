@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { expect, it } from '@jest/globals';
 import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 import { createProgram } from '../../apps/cli/src/program.js';
@@ -14,6 +15,14 @@ it.each([...everyCommand(createProgram())])('%s has an example, and takes --json
   command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
   expect(help).toContain(`Example:\n  ${path}`);
   expect(help).toMatch(command.commands.length > 0 ? /^Commands:/m : /^ {2}--json /m);
+});
+
+it('lists every command in the manual', () => {
+  const table = readFileSync('doc/cli.md', 'utf8').split('\n## ')[0];
+  const names = [...everyCommand(createProgram())].flatMap(([path, { commands }]) =>
+    commands.length > 0 ? [] : path.slice('runledger '.length),
+  );
+  expect(names.filter((name) => !new RegExp(`\`${name}[ \`]`).test(table))).toEqual([]);
 });
 
 it.each([
