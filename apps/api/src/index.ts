@@ -1,2 +1,1 @@
 export { serve, type Server } from './boot/serve.js';
-export type { ServeOptions } from './boot/settings.js';

@@ -32,7 +32,7 @@ export async function chooseRules(
   return isAmbiguous ? new Rejection(400, 'invalid_request', 'Several policies begin so. Give more of the id.') : found;
 }
 
-export interface PolicyChange {
+interface PolicyChange {
   key: string;
   before: unknown;
   after: unknown;

@@ -1,4 +1,5 @@
 import {
+  isErasure,
   lastRunSeq,
   readRunTask,
   Rejection,
@@ -76,7 +77,7 @@ export class Transcripts {
   /** Something has been erased since, or the store has gone back in time, as after a restore. */
   private async isStale({ revision }: Kept, stream: string): Promise<boolean> {
     const loaded = await this.ledger.log.load(stream, revision);
-    return revisionOf(loaded) < revision || loaded.records.some(({ header }) => header.type === 'content.erased');
+    return revisionOf(loaded) < revision || loaded.records.some(({ header }) => isErasure(header));
   }
 
   private async extend(index: RunIndex, { stream, spans }: Snapshot, runId: string, toSeq: number): Promise<RunIndex> {

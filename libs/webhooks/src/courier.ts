@@ -7,7 +7,7 @@ import { Queue, type Delivery, type Endpoint, type Outcome } from './queue.js';
 import { send } from './send.js';
 
 export const defaultPace = { timeoutMs: 15_000, firstDelayMs: 1000, maxDelayMs: 300_000 };
-export type Pace = typeof defaultPace;
+type Pace = typeof defaultPace;
 
 /** Each webhook has this many requests for first tries, and as many again for retries, so neither holds up the other. */
 const laneWidth = 8;

@@ -3,7 +3,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { textAt } from '@runledger/ledger';
 
-export interface Letter {
+interface Letter {
   url: string;
   secret: string;
   id: string;

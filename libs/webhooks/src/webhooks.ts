@@ -6,7 +6,7 @@ import type pg from 'pg';
 import { migrations } from './tables.js';
 
 type Webhook = ResponseOf<'listWebhooks'>['items'][number];
-type Row = Omit<Webhook, 'url' | 'createdAt'> & { url: string; createdAt: Date };
+type Row = Omit<Webhook, 'createdAt'> & { createdAt: Date };
 type Settings = Record<'id' | 'tenant' | 'url' | 'secret' | 'createdAt', string> & { events: string[] };
 
 const INSERT = `

@@ -29,7 +29,7 @@ const list = clientCommand('list', 'List webhooks, with how their deliveries sta
       tenant,
       events.join(','),
       number(pending),
-      url ?? '(erased)',
+      url,
       lastError ?? '-',
     ]);
     const heading = ['WEBHOOK', 'TENANT', 'EVENTS', 'PENDING', 'URL', 'LAST ERROR'];

@@ -4,7 +4,7 @@ import { describePlace, type Entry, type Place } from './read-events.js';
 import type { Extent, Spool } from './spool.js';
 
 /** One request's events as a JSON array, and the place of each as another. */
-export interface Batch {
+interface Batch {
   events: Extent;
   places: Extent;
 }

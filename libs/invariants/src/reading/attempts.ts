@@ -1,6 +1,6 @@
 import type { Entry, EntryOf } from '@runledger/domain';
 
-export type StartEntry = EntryOf<'run.started' | 'run.attempt_started'>;
+type StartEntry = EntryOf<'run.started' | 'run.attempt_started'>;
 
 export const isStart = (entry: Entry): entry is StartEntry =>
   entry.type === 'run.started' || entry.type === 'run.attempt_started';

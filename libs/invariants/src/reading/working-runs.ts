@@ -17,7 +17,7 @@ const personsActs: ReadonlySet<Entry['type']> = new Set([
 export const isPersonsAct = (entry: Entry): boolean =>
   personsActs.has(entry.type) || (entry.type === 'run.stop_ordered' && entry.data.pausedBy !== null);
 
-export interface WorkingRun {
+interface WorkingRun {
   id: string;
   /** No person has acted since the run before it began, whatever its own record says of that. */
   unasked: boolean;

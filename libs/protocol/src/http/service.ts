@@ -40,7 +40,7 @@ export type TailRecord = z.infer<typeof tailRecordSchema>;
 const webhookEvents = z.array(z.enum(['task.status_changed', 'task.stuck'])).min(1);
 const webhookSchema = z.object({
   id: z.string(),
-  url: z.string().nullable(),
+  url: z.string().describe('Without its credentials and query.'),
   tenant: z.string(),
   events: webhookEvents,
   createdAt: time,
