@@ -59,7 +59,8 @@ export class Matcher {
 function lastOf<Piece extends { text: string }>(pieces: Piece[], length: number): Piece[] {
   const kept: Piece[] = [];
   for (let index = pieces.length - 1, left = length, piece; left > 0 && (piece = pieces[index]); index--) {
-    kept.push(piece.text.length > left ? { ...piece, text: piece.text.slice(-left) } : piece);
+    // A slice that is not copied keeps the whole of its string in memory.
+    kept.push(piece.text.length > left ? { ...piece, text: structuredClone(piece.text.slice(-left)) } : piece);
     left -= piece.text.length;
   }
   return kept.reverse();
