@@ -14,15 +14,23 @@ interface Page {
   atEnd: boolean;
 }
 
-const streamsPerPage = 500;
+const streamsPerPage = { first: 16, most: 500 };
+const recordsPerPage = 20_000;
+
+/** A stream's length is known only once it is loaded, so each page is sized by the one before it. */
+function nextLimit(limit: number, { tasks }: Page): number {
+  const records = tasks.reduce((sum, { loaded }) => sum + loaded.records.length, 0);
+  return Math.min(streamsPerPage.most, 4 * limit, Math.ceil((limit * recordsPerPage) / records));
+}
 
 /** Every task in the order of creation, as it stands when its page is read. It bypasses the cache, and reads no output. */
 export async function* eachTask(
   { log }: { log: Log },
   { after = startPosition, signal, tenant }: { after?: Position; signal?: AbortSignal; tenant?: string } = {},
 ): AsyncGenerator<Page> {
+  let limit = streamsPerPage.first;
   const readPage = async (from: Position): Promise<Page> => {
-    const { records, position, atEnd } = await log.readFirstRecords({ after: from, limit: streamsPerPage });
+    const { records, position, atEnd } = await log.readFirstRecords({ after: from, limit });
     const loads = records.flatMap(({ header: { stream } }) => {
       const task = parseTaskStream(stream);
       if (!task || task.tenant !== (tenant ?? task.tenant)) return [];
@@ -35,6 +43,7 @@ export async function* eachTask(
   for (let atEnd = false; !atEnd && !signal?.aborted;) {
     const page = await reading;
     atEnd = page.atEnd;
+    limit = nextLimit(limit, page);
     // The store reads the next page while the caller works on this one. A failure is heard when it is awaited.
     if (!atEnd) (reading = readPage(page.position)).catch(() => undefined);
     yield page;
