@@ -155,6 +155,8 @@ inBrowser('the console', () => {
 
     await page.getByRole('link', { name: 'Title of t' }).click();
     await shows(page.locator('.entry .output').last(), 'Line 449');
+    for (const n of range(50, 450)) void run.write('item.completed', { text: `Line ${n}\n\n\n.` }, { itemId: `i${n}` });
+    await says(page.locator('.entry .output').last(), 'Line 499');
     await eventually(async () => {
       await page.getByRole('group', { name: 'Output' }).evaluate((list) => list.scrollTo(0, 0));
       expect((await page.locator('.entry .output').allTextContents()).slice(0, 2)).toEqual(['Line 0', 'Line 1']);

@@ -1,6 +1,6 @@
 import type { RunView } from '@runledger/client';
-import { useEffect, useRef, useState, type ReactNode } from 'react';
-import { VList, type VListHandle } from 'virtua';
+import { useState, type ReactNode } from 'react';
+import { Virtualizer } from 'virtua';
 import { capitalised, Clock, spaced } from '../parts/format.js';
 import { Icon } from '../parts/icon.js';
 import { LongText } from '../parts/long-text.js';
@@ -8,6 +8,7 @@ import { Panel } from '../parts/panel.js';
 import { Badge, toneOf } from '../parts/standing.js';
 import { Empty, Loaded } from '../parts/states.js';
 import { setParams } from '../shell/address.js';
+import { stickToEnd } from './stick-to-end.js';
 import type { Item, Page, TranscriptQuery } from './use-transcript.js';
 
 interface Props {
@@ -54,50 +55,34 @@ export function Transcript({ runs, run, transcript, children }: Props): ReactNod
 }
 
 const nearTopPx = 400;
+/** Measuring then only ever moves the list down, which is never taken for the reader scrolling up. */
+const shortestItemPx = 30;
 
-/** It stays at the end while output arrives, unless the reader has scrolled away. */
 function Items({ page: { items, nextCursor }, loadEarlier }: { page: Page; loadEarlier: () => void }): ReactNode {
-  const list = useRef<VListHandle>(null);
-  const reader = useRef({ isFollowing: true, offset: 0 });
   const [seen, setSeen] = useState({ items, grewAtTop: false });
   if (seen.items !== items) setSeen({ items, grewAtTop: (items[0]?.firstSeq ?? 0) < (seen.items[0]?.firstSeq ?? 0) });
-  useEffect(() => {
-    if (reader.current.isFollowing) list.current?.scrollToIndex(items.length - 1, { align: 'end' });
-  }, [items]);
-
-  function onScroll(offset: number): void {
-    if (!list.current) return;
-    const isAtEnd = offset + list.current.viewportSize >= list.current.scrollSize - 24;
-    reader.current = {
-      isFollowing: isAtEnd || (reader.current.isFollowing && offset >= reader.current.offset),
-      offset,
-    };
-    if (offset < nearTopPx) loadEarlier();
-  }
 
   return (
-    <VList
-      ref={list}
-      className="scroll"
-      tabIndex={0}
-      role="group"
-      aria-label="Output"
-      data={items}
-      shift={seen.grewAtTop}
-      onScroll={onScroll}
-    >
-      {(item, index) => (
-        <div key={item.firstSeq} className="entry">
-          {index === 0 && nextCursor !== null && (
-            <button className="link" onClick={loadEarlier}>
-              Show earlier output
-            </button>
-          )}
-          {item.attempt > (items[index - 1]?.attempt ?? 1) && <p className="divider label">Attempt {item.attempt}</p>}
-          <Entry item={item} />
-        </div>
-      )}
-    </VList>
+    <div ref={stickToEnd} className="scroll" tabIndex={0} role="group" aria-label="Output">
+      <Virtualizer
+        data={items}
+        itemSize={shortestItemPx}
+        shift={seen.grewAtTop}
+        onScroll={(offset) => offset < nearTopPx && loadEarlier()}
+      >
+        {(item, index) => (
+          <div key={item.firstSeq} className="entry">
+            {index === 0 && nextCursor !== null && (
+              <button className="link" onClick={loadEarlier}>
+                Show earlier output
+              </button>
+            )}
+            {item.attempt > (items[index - 1]?.attempt ?? 1) && <p className="divider label">Attempt {item.attempt}</p>}
+            <Entry item={item} />
+          </div>
+        )}
+      </Virtualizer>
+    </div>
   );
 }
 
