@@ -28,10 +28,22 @@ const delta = (length: number): Payload => [
 
 /** Every other one ends the call that the last began. */
 function toolCall(index: number, outputLength: number): Payload {
-  const call = { executionId: `call-${Math.ceil(index / 2)}`, operation: 'execute', name: 'shell', target: 'npm test' };
-  return index % 2 === 1
+  const output = index % 2 === 1 ? null : text(outputLength);
+  const call = {
+    schema: 'paperclip.tool.execution.v1',
+    executionId: `call-${Math.ceil(index / 2)}`,
+    transport: 'process',
+    operation: 'execute',
+    name: 'shell',
+    target: 'npm test',
+    output,
+    outputBytes: output?.length ?? 0,
+    outputTruncated: false,
+    outputDigest: null,
+  };
+  return output === null
     ? ['tool.execution.started', { ...call, status: 'running' }]
-    : ['tool.execution.completed', { ...call, status: 'completed', exitCode: 0, output: text(outputLength) }];
+    : ['tool.execution.completed', { ...call, status: 'completed', exitCode: 0 }];
 }
 
 /** About 600 bytes, and one in twenty is a lifecycle event. */
