@@ -39,7 +39,7 @@ export class Changes {
         signal.removeEventListener('abort', wake);
         resolve();
       };
-      const timer = setTimeout(wake, Math.min(maxMs, lookAgainMs));
+      const timer = setTimeout(wake, Math.max(0, Math.min(maxMs, lookAgainMs)));
       this.heard.on(topic, wake);
       signal.addEventListener('abort', wake);
     });

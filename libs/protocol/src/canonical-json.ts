@@ -13,29 +13,12 @@ export class JsonDepthError extends Error {
  * built directly, because a sorted copy of an object would reorder integer-like keys and lose `__proto__`.
  */
 export function canonicalJson(value: unknown): string {
-  if (isInOrder(value, 1)) return JSON.stringify(value);
   // There is nothing to trim, but it makes V8 join the many pieces, which the garbage collector would otherwise copy.
   return write(value, 1).trim();
 }
 
 export function isJsonObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-/** Whether JSON.stringify, which is much quicker, gives the same: as for a header, or anything that was read back. */
-function isInOrder(value: unknown, depth: number): boolean {
-  if (typeof value !== 'object')
-    return typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
-  if (value === null) return true;
-  if (depth > limits.jsonDepth) return false;
-  if (Array.isArray(value)) return value.every((item) => isInOrder(item, depth + 1));
-  if (!isJsonObject(value) || Object.getPrototypeOf(value) !== Object.prototype) return false;
-  let previous = '';
-  for (const key in value) {
-    if (key < previous || !(value[key] === undefined || isInOrder(value[key], depth + 1))) return false;
-    previous = key;
-  }
-  return true;
 }
 
 function write(value: unknown, depth: number): string {
@@ -56,24 +39,42 @@ function writeArray(items: readonly unknown[], depth: number): string {
 }
 
 function writeObject(object: Record<string, unknown>, depth: number): string {
+  const members = Object.values(object);
   let text = '';
-  for (const key of sortedKeys(object)) {
-    const member = object[key];
-    if (member !== undefined) text += `${text === '' ? '' : ','}${quote(key)}:${write(member, depth + 1)}`;
+  for (const { index, first, later } of layoutOf(Object.keys(object))) {
+    const member = members[index];
+    if (member !== undefined) text += (text === '' ? first : later) + write(member, depth + 1);
   }
-  return `{${text}}`;
+  return text === '' ? '{}' : `${text}}`;
 }
 
-/** For the few keys that most objects have, an insertion sort is much quicker than the built-in one. */
-function sortedKeys(object: object): string[] {
-  const keys = Object.keys(object);
-  if (keys.length > 32) return keys.sort();
-  keys.forEach((key, index) => {
-    let place = index;
-    for (let before; place > 0 && (before = keys[place - 1] ?? '') > key; place--) keys[place] = before;
-    keys[place] = key;
-  });
-  return keys;
+/** An object's members in canonical order: where each is among its values, and the text that goes before it. */
+type Layout = { index: number; first: string; later: string }[];
+
+/** Objects of a few shapes make up nearly all JSON, so their keys are sorted and quoted once. */
+const recent = new Map<string | undefined, { keys: string[]; layout: Layout }[]>();
+const remembered = { firstKeys: 256, shapesEach: 8, keyText: 512 };
+
+function layoutOf(keys: string[]): Layout {
+  const shapes = recent.get(keys[0]) ?? [];
+  for (const shape of shapes) if (isSameList(shape.keys, keys)) return shape.layout;
+
+  // Joined, since a template would leave pieces to be joined again at every use.
+  const layout = keys
+    .map((key, index) => ({ key, index }))
+    .sort((a, b) => (a.key < b.key ? -1 : 1))
+    .map(({ key, index }) => ({ index, first: ['{', quote(key), ':'].join(''), later: [',', quote(key), ':'].join('') }));
+  if (keys.reduce((length, key) => length + key.length + 4, 0) <= remembered.keyText) {
+    if (recent.size >= remembered.firstKeys) recent.clear();
+    recent.set(keys[0], [{ keys, layout }, ...shapes.slice(0, remembered.shapesEach - 1)]);
+  }
+  return layout;
+}
+
+function isSameList(a: string[], b: string[]): boolean {
+  if (a.length !== b.length) return false;
+  for (let index = 0; index < a.length; index++) if (a[index] !== b[index]) return false;
+  return true;
 }
 
 // Anything but a quote, a backslash, a control character or a surrogate stands for itself.

@@ -23,9 +23,10 @@ export function bigintArray(numbers: readonly number[]): Buffer {
   return buffer;
 }
 
-function stringArray(type: number, items: readonly (string | null)[], encoding: BufferEncoding): Buffer {
-  const itemBytes = items.reduce((sum, item) => sum + (item === null ? 0 : Buffer.byteLength(item, encoding)), 0);
-  const buffer = allocate(type, items.length, itemBytes);
+function stringArray(type: number, items: readonly (string | null)[], encoding: 'utf8' | 'hex'): Buffer {
+  // Room for the worst case is never touched, and counting the bytes would take as long as writing them.
+  const mostBytes = items.reduce((sum, item) => sum + (item?.length ?? 0), 0) * (encoding === 'hex' ? 0.5 : 3);
+  const buffer = allocate(type, items.length, mostBytes);
   let offset = headerBytes;
   for (const item of items) {
     const bytes = item === null ? 0 : buffer.write(item, offset + lengthBytes, encoding);

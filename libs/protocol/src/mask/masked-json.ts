@@ -21,9 +21,20 @@ export function maskedJson(value: unknown, options: MaskOptions = {}): { value: 
 
   // This comes first because it also bounds the depth of the walk below.
   const json = canonicalJson(value);
-  if (!masker.suspect.test(json)) return { value, json };
+  if (!isSuspect(masker, value, keep)) return { value, json };
   const masked = maskValue(masker, value, keep);
   return masked === value ? { value, json } : { value: masked, json: canonicalJson(masked) };
+}
+
+/** A quick look that builds nothing, since few values hold anything to mask. */
+function isSuspect(masker: Masker, value: unknown, keep?: ReadonlySet<string>): boolean {
+  if (typeof value === 'string') return masker.suspect.test(value);
+  if (Array.isArray(value)) return value.some((item) => isSuspect(masker, item));
+  if (!isJsonObject(value)) return false;
+  for (const key in value) {
+    if (!keep?.has(key) && (masker.isSuspectKey(key) || isSuspect(masker, value[key]))) return true;
+  }
+  return false;
 }
 
 function maskValue(masker: Masker, value: unknown, keep?: ReadonlySet<string>): unknown {

@@ -1,7 +1,9 @@
 /** One version of what counts as a credential. */
 export interface Masker {
-  /** Matches the canonical JSON of every value that holds something to mask, and of few others. */
+  /** Matches every text that holds something to mask, and few others. */
   suspect: RegExp;
+  /** Whether the key holds something to mask, or names a credential. */
+  isSuspectKey(key: string): boolean;
   /** Whether a string under this key is a credential, whatever it looks like. */
   isCredentialKey(key: string): boolean;
   maskText(text: string): string;

@@ -16,7 +16,7 @@ const wordStart = raw`(?:(?<![\w-])|(?<=${escape}))-?`;
 const base64Url = raw`[\w-]`;
 const alphanumeric = '[A-Za-z0-9]';
 
-/** A prefix and what follows it. Prefixes hold nothing that JSON escapes, so they can be sought in JSON too. */
+/** A prefix and what follows it. */
 const tokens: [prefix: string, rest: string][] = [
   ['sk-', `(?:ant|proj|svcacct|admin|or)-${atLeast(20, base64Url)}`], // Anthropic, OpenAI, OpenRouter
   ['sk-', atLeast(20, alphanumeric)],
@@ -91,15 +91,30 @@ const suspect = new RegExp(
   anyOf(
     raw`${anyOf(...new Set(tokens.map(([prefix]) => prefix)))}[\w+/=-]{8}`,
     'pass(?:word|wd|phrase)|secret|token(?!s)|(?:api|access|private)[-_ ]?key',
-    raw`authorization\W|cookie"|bearer |basic |hooks\.slack|://[^/@]*@`,
+    raw`authorization\W|bearer |basic |hooks\.slack|://[^/@]*@`,
   ),
   'i',
 );
 
+const isCredentialKey = (key: string): boolean => credentialKey.test(key) || credentialVariable.test(key);
+
+/** The same few keys come in every event. */
+const harmlessKeys = new Set<string>();
+const remembered = { keys: 1000, keyLength: 64 };
+
+function isSuspectKey(key: string): boolean {
+  if (harmlessKeys.has(key)) return false;
+  if (suspect.test(key) || isCredentialKey(key)) return true;
+  if (harmlessKeys.size >= remembered.keys) harmlessKeys.clear();
+  if (key.length <= remembered.keyLength) harmlessKeys.add(key);
+  return false;
+}
+
 export const version1: Masker = {
   suspect,
   marker,
-  isCredentialKey: (key) => credentialKey.test(key) || credentialVariable.test(key),
+  isSuspectKey,
+  isCredentialKey,
   maskText: (text) =>
     suspect.test(text) ? shapes.reduce((masked, pattern) => masked.replace(pattern, `$1${marker}`), text) : text,
 };
