@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { aliases, swcOptions } from './test/support/typescript/options.js';
 
 // Fastify's packages require() these ES modules, which jest can do only from Node 24.9.
@@ -32,4 +33,9 @@ const postgres = {
   globalTeardown: '<rootDir>/test/support/jest/global-teardown.js',
 };
 
-export default { projects: [pure, postgres], testTimeout: 60_000 };
+// Most tests spend much of their time waiting for processes, so there are more workers than cores.
+export default {
+  projects: [pure, postgres],
+  testTimeout: 120_000,
+  maxWorkers: Math.min(8, availableParallelism() + 1),
+};
