@@ -63,7 +63,11 @@ function layoutOf(keys: string[]): Layout {
   const layout = keys
     .map((key, index) => ({ key, index }))
     .sort((a, b) => (a.key < b.key ? -1 : 1))
-    .map(({ key, index }) => ({ index, first: ['{', quote(key), ':'].join(''), later: [',', quote(key), ':'].join('') }));
+    .map(({ key, index }) => ({
+      index,
+      first: ['{', quote(key), ':'].join(''),
+      later: [',', quote(key), ':'].join(''),
+    }));
   if (keys.reduce((length, key) => length + key.length + 4, 0) <= remembered.keyText) {
     if (recent.size >= remembered.firstKeys) recent.clear();
     recent.set(keys[0], [{ keys, layout }, ...shapes.slice(0, remembered.shapesEach - 1)]);

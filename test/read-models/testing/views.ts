@@ -37,7 +37,8 @@ export function inProcess() {
     const errors: unknown[] = [];
     open.push(views);
     views.start((error) => errors.push(error));
-    const built = () => eventually(async () => expect((await views.status()).items.filter(({ rebuild }) => rebuild)).toEqual([]));
+    const built = () =>
+      eventually(async () => expect((await views.status()).items.filter(({ rebuild }) => rebuild)).toEqual([]));
     await built();
     return {
       pool,
