@@ -57,7 +57,7 @@ describe('delivery', () => {
     for (let count = 0; count < 2001; count++) writer.write('a');
     for (let count = 0; count < 10; count++) writer.write('a', { text: '€'.repeat(333_333) });
     await writer.flush();
-    expect(batches().map((batch) => batch.length)).toEqual([1000, 1000, 9, 2]);
+    expect(batches().map((batch) => batch.length)).toEqual([1000, 1000, 3, 2, 2, 2, 2]);
   });
 
   it('resends the same bytes after a lost reply', async () => {
