@@ -4,11 +4,13 @@ import { canonicalJson, maskedJson } from '@runledger/protocol';
 import type { Caller } from '../access/caller.js';
 import type { Ledger } from '../ledger.js';
 import { refusedBy, Rejection, type Answer } from '../rejection.js';
+import type { Transaction } from '../streams/transaction.js';
 
 export interface Acted {
   /** The revision of the command's record: the first one's, if this was a repeat. */
   revision: number;
   repeated: boolean;
+  transaction: Transaction;
 }
 
 /** Carries out a person's command once. A repeat must come from the same author with the same body. */
@@ -21,21 +23,23 @@ export function act(
 ): Promise<Answer<Acted>> {
   const command: Command = { ...order, author };
   const carried = { content: content && maskedJson(content).json };
+  const creates = order.type === 'task.created';
 
-  return ledger.writer.transact(tenant, taskId, async (transaction) => {
+  const work = async (transaction: Transaction): Promise<Answer<Acted>> => {
     const outcome = await transaction.submit(command, carried);
     if (outcome instanceof Rejection) return outcome;
     if (outcome.repeats === undefined) {
       const revision =
         outcome.proposals.find(({ entry }) => entry.type === command.type)?.entry.revision ?? transaction.revision;
-      return { revision, repeated: false };
+      return { revision, repeated: false, transaction };
     }
     const [first] = await ledger.log.readRevisions(transaction.base.stream, [outcome.repeats]);
-    const creates = order.type === 'task.created';
     const isAuthor = creates || canonicalJson(first?.header.author) === canonicalJson(author);
-    if (first && isAuthor && isSameOrder(first, order, content)) return { revision: outcome.repeats, repeated: true };
+    if (first && isAuthor && isSameOrder(first, order, content))
+      return { revision: outcome.repeats, repeated: true, transaction };
     return refusedBy(creates ? 'task_exists' : 'idempotency_conflict', { evidence: [outcome.repeats] });
-  });
+  };
+  return ledger.writer.transact(tenant, taskId, work, { likelyNew: creates });
 }
 
 function isSameOrder(

@@ -7,7 +7,7 @@ import { identifier } from '../ingest/identifier.js';
 import type { Ledger } from '../ledger.js';
 import { refusedBy, Rejection, type Answer } from '../rejection.js';
 import { act } from './act.js';
-import { readTask } from './read.js';
+import { viewOf } from './read.js';
 
 export async function createTask(
   ledger: Ledger,
@@ -34,7 +34,7 @@ export async function createTask(
     criteria: criteria.map((criterion) => identifier(String(maskedJson(criterion.id).value))),
   };
   const acted = await act(ledger, caller, id, { type: 'task.created', data }, { title, description, criteria });
-  return acted instanceof Rejection ? acted : readTask(ledger, caller.tenant, id);
+  return acted instanceof Rejection ? acted : viewOf(ledger, acted.transaction.result(), acted.transaction.records);
 }
 
 /** A key gives the same id each time, so that a resend finds the task that it made. */
