@@ -14,7 +14,7 @@ import { commit } from './write.js';
 const recordsPerStep = 2000;
 const tasksPerStep = 500;
 /** What gathers during a rest shares one step. A slow step means a busy process, so it earns a longer rest. */
-const restAfter = (stepMs: number): number => Math.min(200, 25 + 2 * stepMs);
+const restAfter = (stepMs: number): number => Math.min(200, 25 + 8 * stepMs);
 const reviewIntervalMs = 1000;
 
 // Losing the last commits in a crash loses their checkpoint with them, so nothing need wait for the disk. A table

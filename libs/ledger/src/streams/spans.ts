@@ -39,12 +39,17 @@ export function joinsSpan(span: Span | null, runId: string | undefined, source: 
 
 /** Takes in the plain output up to a revision. */
 export const spansThrough = (newest: Span | null, lastRevision: number): Span | null =>
-  newest && newest.lastRevision < lastRevision ? { ...newest, lastRevision } : newest;
+  newest && newest.lastRevision < lastRevision ? extended(newest, lastRevision) : newest;
+
+/** It runs for every event, and a spread is far slower. */
+function extended({ firstRevision, run, source, freeIds, previous }: Span, lastRevision: number): Span {
+  return { firstRevision, lastRevision, run, source, freeIds, previous };
+}
 
 export function addToSpans(newest: Span | null, header: Header): Span {
   const { revision, run, source } = header;
   const previous = spansThrough(newest, revision - 1);
-  if (previous && joinsSpan(previous, run?.id, source)) return { ...previous, lastRevision: revision };
+  if (previous && joinsSpan(previous, run?.id, source)) return extended(previous, revision);
   const freeIds =
     run !== undefined &&
     (hasFreeId(run.id, source) || (run.seq > 1 && newestSpanOf(previous, run.id)?.freeIds === true));
