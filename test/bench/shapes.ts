@@ -9,10 +9,13 @@ const shapes = [
   ['(b) 64 writers, 1 event', 64, 1],
   ['(c) 16 writers, 100 events', 16, 100],
 ] as const;
+const warmUpMs = 8000;
 
 /** Races the contenders in each shape of load, and then weighs what they stored. */
 export async function raceShapes(contenders: Contender[], workload: Workload, scale: number): Promise<Row[]> {
   const weighed = await Promise.all(contenders.map(weigh));
+  // One writer alone would take a minute to get a contender's code optimised.
+  for (const contender of weighed) await appending(contender, workload, 64, 1)[1](warmUpMs * scale);
   const rows: Row[] = [];
   for (const [title, writers, batch] of shapes) {
     const entrants = weighed.map((contender) => appending(contender, workload, writers, batch));
