@@ -5,7 +5,7 @@ import { caller, create, running, twoLedgers } from '../testing/ledgers.js';
 it('reads nothing to create a task, and answers as a read would', async () => {
   const { log, one, other } = await twoLedgers();
   const reads = [jest.spyOn(log, 'load'), jest.spyOn(log, 'readRevisions')];
-  const created = await create(one, 't1', { description: 'Use the password=hunter2hunter2 to sign in.' });
+  const created = await create(one, 't1', { description: 'Sign in with DB_PASSWORD=hunter2 set.' });
 
   expect(reads.flatMap((read) => read.mock.calls)).toEqual([]);
   expect(created.description).not.toContain('hunter2');
