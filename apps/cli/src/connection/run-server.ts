@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Failure } from '../failure.js';
 import { print } from '../terminal/output.js';
 import { invitation } from '../present/invitation.js';
@@ -13,6 +14,8 @@ export async function runServer(
   greeting: (server: Server) => string[],
   prepare?: (server: Server) => Promise<void>,
 ): Promise<void> {
+  // On a machine with memory to spare, V8 would let the heap reach four times what is in use.
+  setFlagsFromString('--heap-growing-percent=50');
   // Listening from the outset lets a signal during start-up close the database too.
   const stopped = stopSignal();
   const api = await loadApi();
