@@ -19,7 +19,7 @@ function examplesOf(page: string) {
   }));
 }
 
-it.each(['doc/incidents.md', 'doc/changing-rules.md', 'doc/read-models.md'])(
+it.each(['README.md', 'doc/incidents.md', 'doc/changing-rules.md', 'doc/read-models.md'])(
   'the commands of %s run on the demo, and print what it shows',
   async (page) => {
     const { me, demo, dataDir } = await startDemo();
