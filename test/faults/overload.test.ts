@@ -5,7 +5,7 @@ import { Runledger } from '@runledger/client';
 import { expectWithinCap, smallHeap } from '../api/testing/memory.js';
 import { scrape } from '../api/testing/metrics.js';
 import { eventOfBytes, withValue } from '../api/testing/oversized.js';
-import { childrenOf, itOnLinux, postmasterOf } from '../postgres/testing/processes.js';
+import { childrenOf, itOnLinux, postmasterOf, signalAll } from '../postgres/testing/processes.js';
 import { Api, eventually, range } from '../support/api.js';
 import { startRun } from '../support/runs.js';
 import { startServer, type TestServer } from '../support/server.js';
@@ -67,9 +67,8 @@ itOnLinux(
     const own = await startServer({ databaseUrl: null, env: smallHeap });
     const runs = await Promise.all(range(10).map(() => startRun(new Api(own))));
     const postgres = [postmasterOf(own.dataDir), ...childrenOf(postmasterOf(own.dataDir))];
-    const signal = (name: string) => postgres.forEach((pid) => process.kill(pid, name));
     const [sent, statuses] = [[], new Set()];
-    signal('SIGSTOP');
+    signalAll(postgres, 'SIGSTOP');
     try {
       while (!statuses.has('overloaded') && sent.length < 3000) {
         sent.push(
@@ -78,7 +77,7 @@ itOnLinux(
         await new Api(own).ok('health');
       }
     } finally {
-      signal('SIGCONT');
+      signalAll(postgres, 'SIGCONT');
     }
     await Promise.all(sent);
     expect([...statuses]).toEqual(expect.arrayContaining(['overloaded', 'ok']));

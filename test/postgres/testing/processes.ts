@@ -80,17 +80,21 @@ export function childrenOf(pid: number): number[] {
   return readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean).map(Number);
 }
 
-/** Freezes them all first, so that none reacts to the death of another. */
-export function killTogether(pids: number[]) {
-  for (const signal of ['SIGSTOP', 'SIGKILL']) {
-    for (const pid of pids) {
-      try {
-        process.kill(pid, signal);
-      } catch (error) {
-        if (error.code !== 'ESRCH') throw error;
-      }
+/** One that has ended since it was listed is passed over. */
+export function signalAll(pids: number[], signal: NodeJS.Signals) {
+  for (const pid of pids) {
+    try {
+      process.kill(pid, signal);
+    } catch (error) {
+      if (error.code !== 'ESRCH') throw error;
     }
   }
+}
+
+/** Freezes them all first, so that none reacts to the death of another. */
+export function killTogether(pids: number[]) {
+  signalAll(pids, 'SIGSTOP');
+  signalAll(pids, 'SIGKILL');
 }
 
 /** Resolves to the first truthy result of `attempt`. */
