@@ -25,10 +25,25 @@ export function checkOffer(world: World, taskId: string, { run, messages }: Star
     world.fail('messages_kept', `${run.id} was offered [${offered}] while [${expected}] were pending.`);
 }
 
-/** A session is resumed only from the run that last had a process for this agent: no work is ever skipped. */
-function checkSource(world: World, { name, taskId, claim, started: { resume } }: AgentProcess): void {
+/**
+ * A session is resumed only from the run that last had a process for this agent: no work is ever skipped. An earlier
+ * attempt of the same run from which no event arrived cannot be told from one that never began, and is simply repeated.
+ */
+function checkSource(world: World, { name, taskId, claim, started: { run, resume } }: AgentProcess): void {
+  const isUnheardAttempt = ({ started, claim: { mode } }: AgentProcess) =>
+    mode === 'native' &&
+    started.run.id === run.id &&
+    !world
+      .entriesOf(taskId)
+      .some(
+        (entry) => entry.type === 'runner.event' && entry.runId === run.id && entry.attempt === started.run.attempt,
+      );
   const last = world.reality.processes.findLast(
-    (other) => other.taskId === taskId && other.claim.agent === claim.agent && other.session !== null,
+    (other) =>
+      other.taskId === taskId &&
+      other.claim.agent === claim.agent &&
+      other.session !== null &&
+      !isUnheardAttempt(other),
   );
   const starts = world.entriesOf(taskId).flatMap((entry) => (entry.type === 'run.started' ? [entry.runId] : []));
   if (resume.usable && last && starts.indexOf(resume.runId ?? '') < starts.indexOf(last.started.run.id))
